@@ -54,7 +54,7 @@ def refuse_miscomputed(model: Model) -> None:
     if node and Version(onnxruntime.__version__) < _FIRST_WITH_COMPLEX_STFT:
         raise CannotRun(
             f"its release {onnxruntime.__version__} miscomputes the STFT of a complex signal (node {node.label}); "
-            f"install onnxruntime {_FIRST_WITH_COMPLEX_STFT} or later"
+            f"install onnxruntime {_FIRST_WITH_COMPLEX_STFT} or later, which needs Python 3.11 or later"
         )
 
 

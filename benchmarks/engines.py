@@ -6,6 +6,7 @@ python benchmarks/engines.py models --python PYTHON_WITH_TENSORRT [t5] [command]
 
 import argparse
 import json
+import shlex
 import subprocess
 import time
 from pathlib import Path
@@ -70,10 +71,13 @@ def healthy(folder, python):
 
 
 def command(folder, python):
-    """A plain FP16 build, and then the command that `check` prints for it."""
-    model, options = folder / "flan-t5-small-encoder.onnx", {"python": python, "verify": True}
-    plain = show(trtdoctor.check(model, data=model.with_suffix(".npz"), shapes=SHAPES, fp16=True, **options))
-    show(trtdoctor.check(model, data=model.with_suffix(".npz"), command=plain.command, **options))
+    """Runs the command that `check` prints, and verifies its engine. trtexec must be on PATH."""
+    model = folder / "flan-t5-small-encoder.onnx"
+    data = model.with_suffix(".npz")
+    report = trtdoctor.check(model, data=data, shapes=SHAPES, fp16=True, python=python, trial=False)
+    subprocess.run([*shlex.split(report.command), "--skipInference"], stdout=subprocess.DEVNULL, check=True)
+    options = ["--verify", "--data", data, "--shapes", SHAPES, *(["--python", python] if python else [])]
+    subprocess.run(["trtdoctor", "check", model, model.with_suffix(".engine"), *options])
 
 
 def detections(outputs, least):

@@ -5,10 +5,11 @@
     python benchmarks/slow_engines.py build inputs --python PYTHON_WITH_TENSORRT
     python benchmarks/slow_engines.py time inputs --python PYTHON_WITH_TENSORRT
 
-The last step needs an idle GPU, and Polygraphy in that Python.
+The last step needs an idle GPU, and trtexec on PATH.
 """
 
 import argparse
+import re
 import subprocess
 from pathlib import Path
 
@@ -19,30 +20,15 @@ from onnx import helper, numpy_helper
 import trtdoctor
 
 BATCH = 32
-LARGE_BATCH = 256
-"""Polygraphy's time includes about 0.2 ms of Python's own work, which matters little beside this batch."""
 # By name: the model, the batch and the precision.
 SETUPS = {
     "fp32": ("resnet18", BATCH, {}),
-    "fp32-large": ("resnet18", LARGE_BATCH, {}),
     "fp16": ("resnet18", BATCH, {"fp16": True}),
     "fp16-uint8": ("uint8", BATCH, {"fp16": True}),
-    "fp16-single": ("resnet18", 1, {"fp16": True}),
     "qdq-no-residuals": ("no-residuals", BATCH, {"int8": True}),
     "qdq": ("qdq", BATCH, {"int8": True}),
+    "fp16-single": ("resnet18", 1, {"fp16": True}),
 }
-POLYGRAPHY = """
-import sys, numpy as np
-from polygraphy import cuda
-from polygraphy.backend.trt import EngineFromBytes, TrtRunner
-with TrtRunner(EngineFromBytes(open(sys.argv[1], "rb").read())) as runner:
-    feed = {name: cuda.DeviceArray((int(sys.argv[2]), 3, 224, 224), np.float32) for name in runner.get_input_metadata()}
-    times = []
-    for _ in range(500):
-        runner.infer(feed, check_inputs=False, copy_outputs_to_host=False)
-        times.append(runner.last_inference_time())
-print("Polygraphy's median: %.3f ms" % (1000 * np.median(times[100:])))
-"""
 
 
 def prepare(folder, _python):
@@ -92,9 +78,13 @@ def time(folder, python):
             sep="\n",
             flush=True,
         )
-    for name in ("fp32", "fp32-large"):
-        print(name, end=": ", flush=True)
-        subprocess.run([python, "-c", POLYGRAPHY, folder / f"{name}.engine", f"{SETUPS[name][1]}"])
+        command = [
+            "trtexec",
+            f"--loadEngine={folder / name}.engine",
+            f"--shapes={options_of(folder, name)[1]['shapes']}",
+        ]
+        log = subprocess.run(command, capture_output=True, text=True).stdout
+        print("  trtexec:", *re.findall(r"(H2D Latency|GPU Compute Time): .*(median = \S+)", log), flush=True)
 
 
 if __name__ == "__main__":

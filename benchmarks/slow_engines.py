@@ -25,8 +25,8 @@ SETUPS = {
     "fp32": ("resnet18", BATCH, {}),
     "fp16": ("resnet18", BATCH, {"fp16": True}),
     "fp16-uint8": ("uint8", BATCH, {"fp16": True}),
-    "qdq-no-residuals": ("no-residuals", BATCH, {"int8": True}),
-    "qdq": ("qdq", BATCH, {"int8": True}),
+    "qdq-no-residuals": ("no-residuals", BATCH, {"int8": True, "tolerance": 1}),
+    "qdq": ("qdq", BATCH, {"int8": True, "tolerance": 1}),
     "fp16-single": ("resnet18", 1, {"fp16": True}),
 }
 

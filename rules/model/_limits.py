@@ -6,11 +6,11 @@ from trtdoctor.common.text import listed
 from trtdoctor.facts.model import MOST_QUOTED_NODES, Model, Node, labels
 from trtdoctor.facts.target import Target
 from trtdoctor.findings import Finding
-from trtdoctor.tables.limits import Limit, limits
+from trtdoctor.tables.limits import Limit, all_limits, limits
 
 from ._conditions import match
 from ._export import exporter_for, opset_to_export
-from ._parser import Refusal, has_importer, may_hold, reached
+from ._parser import Refusal, has_importer, holds, may_hold, reached
 
 
 def refusals(
@@ -27,7 +27,8 @@ def refusals(
         present = [op for op in limit.operators if op in model.by_operator]
         if not present or not may_hold(limit, target):
             continue
-        candidates = model.find(*(op for op in present if has_importer(op, target)))
+        named = model.find(*(op for op in present if has_importer(op, target)))
+        candidates = [node for node in named if not node.call]  # local-function-unsupported answers for calls
         found = {node: met for node in candidates if (met := match(limit.when, node, model))}
         nodes = [node for node in reached(found, model, target) if not limit.builder or node in model.live]
         if not nodes:
@@ -40,9 +41,14 @@ def refusals(
             evidence=tuple(node.evidence(found[node][1]) for node in nodes[:MOST_QUOTED_NODES]),
             why=limit.why or why,
             fix=_fix(limit, model, target) or (fix(nodes) if fix else ""),
-            nodes=labels(nodes),
+            nodes=labels([*nodes, *(inner for node in nodes for inner in found[node].inner)]),
             explains=explains,
         ).on(target, limit)
+
+
+def is_refused(node: Node, model: Model, target: Target) -> bool:
+    rows = (limit for limit in all_limits() if node.op in limit.operators and not limit.builder)
+    return any(holds(limit, target) and match(limit.when, node, model) for limit in rows)
 
 
 def _fix(limit: Limit, model: Model, target: Target) -> str:

@@ -7,8 +7,9 @@ from msgspec import Struct
 from trtdoctor.facts.model import Graph, Model, Node, Origin
 from trtdoctor.facts.target import Target
 from trtdoctor.findings import Confidence, Evidence, Finding, Severity
+from trtdoctor.tables.graph_limits import graph_limits
 from trtdoctor.tables.operators import Route, operators
-from trtdoctor.tables.releases import Span, in_span
+from trtdoctor.tables.releases import Span
 
 
 def holds(span: Span, target: Target) -> bool:
@@ -16,7 +17,7 @@ def holds(span: Span, target: Target) -> bool:
 
 
 def may_hold(span: Span, target: Target) -> bool:
-    return holds(span, target) or (not target.rtx and in_span(target.version, span.likely))
+    return target.may_match(span)
 
 
 def has_importer(op: str, target: Target, route: Route = "native") -> bool:
@@ -28,13 +29,21 @@ def knows(op: str, target: Target) -> bool:
     return has_importer(op, target) or has_importer(op, target, "plugin")
 
 
+def skips_function(call: Node, target: Target) -> bool:
+    """Whether the parser takes an operator or a shipped plugin of the function's name in its place."""
+    limits = graph_limits()
+    asked_for = "plugin_namespace" in call.attributes and holds(limits.plugin_by_namespace, target)
+    plugin_first = asked_for or holds(limits.plugin_before_function, target) or holds(limits.local_functions, target)
+    return has_importer(call.op, target) or (plugin_first and has_importer(call.op, target, "plugin"))
+
+
 def skipped_graphs(model: Model, target: Target) -> list[Graph]:
-    """The branch that a constant If does not take, and a function whose name the parser already knows."""
+    """The branch that a constant If does not take, and a function that the parser does not call."""
     skipped: list[Graph] = []
     for node in model.with_bodies:
         condition = node.input(0)
         if "function" in node.bodies:
-            body = node.bodies["function"] if knows(node.op, target) else None
+            body = node.bodies["function"] if skips_function(node, target) else None
         elif node.op == "If" and condition and condition.origin <= Origin.CONSTANT and condition.values:
             body = node.bodies.get("else_branch" if condition.values[0] else "then_branch")
         else:
@@ -53,7 +62,7 @@ def unconditional(graph: Graph, target: Target) -> Iterable[Node]:
     """Outside every If, Loop and Scan. A branch may hold shapes that fit only when it is taken."""
     for node in graph.nodes:
         yield node
-        if "function" in node.bodies and not knows(node.op, target):
+        if "function" in node.bodies and not skips_function(node, target):
             yield from unconditional(node.bodies["function"], target)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
-from trtdoctor.facts.model import Model, Origin, Tensor
+from trtdoctor.facts.model import Model, Node, Origin, Tensor
 
 
 class Found(NamedTuple):
@@ -11,6 +11,8 @@ class Found(NamedTuple):
 
     value: object = ""
     detail: str = ""
+    inner: tuple[Node, ...] = ()
+    """Nodes in its bodies that the parser blames instead."""
 
 
 def behind(tensor: Tensor, through: Collection[str], model: Model) -> Tensor:

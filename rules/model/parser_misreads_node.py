@@ -4,7 +4,7 @@
 Opset 15 gave Shape a `start` and an `end`, and opset 18 moved the axes of ReduceMean and its kin into an input.
 Before 10.0 the parser reads neither: it takes the whole shape, and reduces over every axis. The error comes
 later and elsewhere, usually as `reshape changes volume`. PyTorch's dynamo exporter writes both forms by
-default. The axes of ReduceLogSumExp are skipped up to 10.13.
+default. The axes of ReduceLogSumExp are skipped up to 10.13, and probably in 10.14.
 
 ## Fix
 Export with the older opset that the finding names.

@@ -85,6 +85,17 @@ class Tensor(Struct, frozen=True, eq=False):
         return Evidence(f"tensor {self.name}", f"{self.dtype or 'untyped'} {dimensions(self.shape)}")
 
 
+class Call(Struct, frozen=True):
+    """How a node stands to the local function that it calls."""
+
+    left_out: tuple[str, ...]
+    """The function's inputs that the node omits or leaves blank."""
+    has_namesake: bool
+    """The first function of that name, in any domain or overload, computes something else."""
+    fits_operator: bool
+    """False where ONNX has an operator of that name, which needs more inputs."""
+
+
 class Node(Struct, frozen=True, eq=False):
     label: str
     """Unique in the model: the node's name, or else such as `Relu#3` or `my_if/then_branch/Relu#0`."""
@@ -111,6 +122,7 @@ class Node(Struct, frozen=True, eq=False):
     """The PyTorch module that it was exported from, where the exporter says."""
     trace: str = ""
     """The exporter's record of the Python calls that made it."""
+    call: Call | None = None
 
     def input(self, position: int) -> Tensor | None:
         return self.inputs[position] if position < len(self.inputs) else None

@@ -24,7 +24,7 @@ class Reinferred(Fact, frozen=True):
 
 
 def misreadings(target: Target) -> list[Misread]:
-    return [row for row in graph_limits().misread if target.matches(*row.span)]
+    return [row for row in graph_limits().misread if target.may_match(row)]
 
 
 def misread_parts(model: Model, target: Target) -> Mapping[tuple[str, str | int], list[Node]]:

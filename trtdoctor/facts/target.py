@@ -8,7 +8,7 @@ from packaging.version import Version
 from trtdoctor.facts import Fact
 from trtdoctor.tables.dla import dla
 from trtdoctor.tables.jetpacks import JetPack
-from trtdoctor.tables.releases import Release, in_span, release_of
+from trtdoctor.tables.releases import Release, Span, in_span, release_of
 
 
 class Gpu(Struct, frozen=True):
@@ -63,6 +63,10 @@ class Target(Fact, frozen=True):
         if self.rtx:
             return in_span(self.release.parser_like, span) if rtx is None else in_span(self.version, rtx)
         return in_span(self.version, span)
+
+    def may_match(self, row: Span) -> bool:
+        """Whether a row of a table holds for the target, or is likely to."""
+        return self.matches(*row.span) or (not self.rtx and in_span(self.version, row.likely))
 
 
 def version_target(version: Version, *, rtx: bool) -> Target:

@@ -30,6 +30,12 @@ class GraphLimits(Row, frozen=True, kw_only=True):
     volume: Most
     topk: Most
     local_functions: Span
+    function_inputs: Span
+    function_outputs: Span
+    function_namesakes: Span
+    operator_before_function: Span
+    plugin_before_function: Span
+    plugin_by_namespace: Span
     plugins: Span
     uint8_anywhere: Span
     uint8_between_layers: Named

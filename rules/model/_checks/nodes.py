@@ -4,7 +4,10 @@ import math
 from typing import Any
 
 from trtdoctor.common.text import dimensions, listed
+from trtdoctor.facts.attributes import implied_padding, takers
 from trtdoctor.facts.model import Node, Origin, Tensor
+
+from .._tensors import Found
 
 
 def _size(tensor: Tensor | None, axis: object) -> int | None:
@@ -108,12 +111,24 @@ def einsum_diagonal(node: Node) -> bool:
 
 
 def axes_from_end(node: Node) -> int:
-    axis, rank = node.attributes.get("axis", -1 if node.op == "TopK" else 0), _rank(node.input(0))
+    if node.op == "Hardmax" and (node.opset or 0) < 13:  # it is flattened to two axes first
+        return 0
+    axis, rank = node.attributes.get("axis", -1 if node.op in ("Hardmax", "TopK") else 0), _rank(node.input(0))
     return (rank - axis if axis >= 0 else -axis) if rank and isinstance(axis, int) else 0
 
 
 def computed_weights(node: Node) -> bool:
     return any(tensor and tensor.origin > Origin.CONSTANT for tensor in node.inputs[1:])
+
+
+def kernel_of_one_axis(node: Node) -> bool:
+    """The parser takes the weights' last two axes for the kernel, which is right by chance where both are 1."""
+    kernel = node.input(1)
+    return _rank(kernel) == 3 and any((_size(kernel, axis) or 1) > 1 for axis in (1, 2))
+
+
+def output_shape_surplus(node: Node) -> int:
+    return -min([0, *implied_padding(node)]) if node.attributes.get("auto_pad", "NOTSET") == "NOTSET" else 0
 
 
 def kernel_exceeds_input(node: Node) -> str:
@@ -236,6 +251,14 @@ def reads_iteration_number(node: Node) -> bool:
     return bool(body and body.inputs and any(body.inputs[0] in inner.inputs for inner in body.nodes))
 
 
+def reads_condition(node: Node) -> Found | None:
+    body = node.bodies.get("body")
+    if body is None or len(body.inputs) < 2:
+        return None
+    readers = tuple(inner for graph in body.walk() for inner in graph.nodes if body.inputs[1] in inner.inputs)
+    return Found(detail=f"{readers[0].label} reads {body.inputs[1].name}", inner=readers) if readers else None
+
+
 def stacks_without_count(node: Node) -> bool:
     """The parser takes a constant count of the largest INT32, or more, for none."""
     endless = node.input(0) is None or any(count >= 2**31 - 1 for count in _list(node, "", 0) if isinstance(count, int))
@@ -257,8 +280,14 @@ def sized_by_data_inside(node: Node) -> str:
 
 
 def directions_differ(node: Node) -> bool:
-    names = _list(node, "activations")
-    return node.attributes.get("direction") == "bidirectional" and names[: len(names) // 2] != names[len(names) // 2 :]
+    lists = [_list(node, "activations")]
+    lists += [
+        each
+        for name in ("activation_alpha", "activation_beta")
+        if len(each := _list(node, name)) == len(takers(node, name))
+    ]
+    differ = any(each[: len(each) // 2] != each[len(each) // 2 :] for each in lists)
+    return node.attributes.get("direction") == "bidirectional" and differ
 
 
 def _state_differs(node: Node, axis: int, size: object) -> str:
@@ -332,16 +361,6 @@ def zero_point_size(node: Node) -> str:
     zero_point = node.input(2)
     integer = zero_point and zero_point.dtype in ("int8", "uint8")
     return f"{points} for {scales}" if integer and _differ(scales, points) else ""
-
-
-def scales_per_axis(node: Node, default_axis: int = 0) -> str:
-    scales, size = _volume(node.input(1)), _size(node.input(0), node.attributes.get("axis", default_axis))
-    return f"{scales} for {size}" if _rank(node.input(1)) == 1 and scales != 1 and _differ(scales, size) else ""
-
-
-def scales_per_onnx_axis(node: Node) -> str:
-    """The attribute and its default came with opset 13. Before that, the parser still takes axis 0."""
-    return scales_per_axis(node, 1 if (node.opset or 0) >= 13 else 0)
 
 
 def _blocks(node: Node) -> list[tuple[int, int]]:

@@ -56,7 +56,7 @@ CASES = [
     ("unsupported-attribute", "deconv_strided_dilated", "rtx-1.7", "deconv_dilated", "rtx-1.7"),
     ("unsupported-operator", "layer_norm", "8.5", "layer_norm", "8.6"),
     ("unsupported-operator", "unsupported_dead", "11", "if_constant_unsupported", "11"),
-    ("unsupported-operator", "function_unsupported_inside", "11", "function_named_like_onnx", "11"),
+    ("unsupported-operator", "function_unsupported_inside", "11", "function", "11"),
     ("unsupported-operator", "nonzero", "rtx-1.7", "nonzero", "11"),
     ("unsupported-output", "pool_unused_indices", "11", "pool_blank_indices", "11"),
     ("unsupported-output", "batch_norm_statistics", "8.6", "batch_norm", "8.6"),

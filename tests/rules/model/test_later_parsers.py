@@ -61,8 +61,8 @@ CASES = [
     ("squeeze_blank_axes", "unsupported-value", f"11.0 {RTX}", "10.9", "", "squeeze_static"),
     ("split_blank_sizes", "unsupported-value", f"11.0 {RTX}", "10.9", "", "conv"),
     ("trilu_blank_diagonal", "unsupported-value", f"11.0 {RTX}", "10.9", "", "trilu_4d"),
-    ("log_sum_exp_computed_axes", "input-not-constant", f"10.15 {RTX}", "10.14", "10.13", "log_sum_exp_then_reshape"),
-    ("log_sum_exp_then_reshape", "parser-misreads-node", "10.13 10.0", "", f"10.15 {RTX}", "reduce_axes_constant"),
+    ("log_sum_exp_computed_axes", "input-not-constant", f"10.15 {RTX}", "", "10.13 10.14", "log_sum_exp_then_reshape"),
+    ("log_sum_exp_then_reshape", "parser-misreads-node", "10.13 10.0", "10.14", f"10.15 {RTX}", "reduce_axes_constant"),
     ("qdq_default_axis", "qdq-unsupported", "10.11", "10.12", f"10.13 {RTX}", "qdq_activation_per_channel"),
     ("qdq_scales_for_first_axis", "qdq-unsupported", f"10.13 {RTX}", "", "10.11", "qdq_default_axis"),
     ("dq_output_type", "qdq-unsupported", "10.16 10.11", "", f"11.0 {RTX}", "qdq"),
@@ -70,7 +70,7 @@ CASES = [
     ("qdq_blocks_uneven", "qdq-unsupported", f"11.0 10.0 {RTX}", "", "", "qdq_blocks"),
     ("fp4_dynamic_wide", "qdq-unsupported", f"11.0 10.8 {RTX}", "", "", "fp4_dynamic"),
     ("fp4_dynamic_scale_input", "input-not-constant", f"11.0 10.8 {RTX}", "", "", "fp4_dynamic"),
-    ("mxfp8_dynamic_narrow", "qdq-unsupported", f"10.15 {RTX}", "10.13", "", "mxfp8_dynamic"),
+    ("mxfp8_dynamic_narrow", "qdq-unsupported", f"10.13 {RTX}", "10.12", "", "mxfp8_dynamic"),
 ]
 # The first line of the parser's message does not name the cause, or another cause has the same words.
 UNEXPLAINED = {

@@ -10,12 +10,12 @@ from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProt
 
 from trtdoctor.common.errors import UsageError
 from trtdoctor.facts.build import Sizes
-from trtdoctor.facts.model import Graph, Ignored, Node, Origin, Tensor
+from trtdoctor.facts.model import Call, Graph, Ignored, Node, Origin, Tensor
 from trtdoctor.readers.model import control_flow
 from trtdoctor.readers.model.constants import MOST_VALUES, Constants
 from trtdoctor.readers.model.folding import fold
-from trtdoctor.readers.model.inference import Inference, is_standard
-from trtdoctor.readers.model.nodes import as_parsed, in_order, with_arguments, without
+from trtdoctor.readers.model.inference import Inference, fewest_inputs, is_standard
+from trtdoctor.readers.model.nodes import as_parsed, in_order, same_steps, with_arguments, without
 from trtdoctor.readers.model.types import UNKNOWN, Type, dtype_name, merge, read_type, text
 
 MOST_NODES = 2_000_000
@@ -61,6 +61,8 @@ class GraphReader:
         self._sizes = sizes
         self._inference = Inference()
         self._functions = {(each.domain, each.name, each.overload): each for each in model.functions}
+        first = {each.name: each for each in reversed(model.functions)}
+        self._namesakes = {key for key, each in self._functions.items() if not same_steps(each, first[each.name])}
         self._call_sizes: dict[tuple[str, str, str], int] = {}
         self._labels: set[str] = set()
         self.opsets = {domain_name(each.domain): each.version for each in model.opset_import}
@@ -147,8 +149,14 @@ class GraphReader:
         return Node(
             label, text(proto.name), op, domain, opset, index, scope.path, inputs, outputs, attributes, bodies,
             conflict, is_standard(op, domain), metadata.get("namespace", ""),
-            metadata.get("pkg.torch.onnx.stack_trace", ""),
+            metadata.get("pkg.torch.onnx.stack_trace", ""), self._how_called(proto) if "function" in bodies else None,
         )  # fmt: skip
+
+    def _how_called(self, call: NodeProto) -> Call:
+        key = (call.domain, call.op_type, call.overload)
+        slots = enumerate(self._functions[key].input)
+        left_out = tuple(text(name) for at, name in slots if at >= len(call.input) or not call.input[at])
+        return Call(left_out, key in self._namesakes, len(call.input) >= fewest_inputs(text(call.op_type)))
 
     def _label(self, name: str, position: str, path: str) -> str:
         choices = (name, f"{path}{name or position}", f"{path}{name}({position})")

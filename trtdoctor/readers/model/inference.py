@@ -34,6 +34,13 @@ def is_standard(op: str, domain: str) -> bool:
     return _schema(op, onnx.defs.onnx_opset_version(), domain) is not None
 
 
+@cache
+def fewest_inputs(op: str) -> int:
+    """Of ONNX's operator of that name, in any opset; 0 if there is none."""
+    schemas = (_schema(op, opset, "") for opset in range(1, onnx.defs.onnx_opset_version() + 1))
+    return min((schema.min_input for schema in schemas if schema), default=0)
+
+
 class Inference:
     """Remembers its answers, since a deep network repeats the same few nodes."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from onnx import AttributeProto, NodeProto, helper
+from onnx import AttributeProto, FunctionProto, NodeProto, helper
 
 from trtdoctor.facts.model import Ignored
 from trtdoctor.readers.model.types import text
@@ -68,3 +68,21 @@ def in_order(nodes: Sequence[NodeProto]) -> Sequence[int]:
         return list(TopologicalSorter(before).static_order())
     except CycleError:  # the names on the cycle then count as undefined
         return range(len(nodes))
+
+
+def same_steps(one: FunctionProto, other: FunctionProto) -> bool:
+    """Whether two functions differ only in the names of their tensors and nodes."""
+    return one is other or _steps(one) == _steps(other)
+
+
+def _steps(function: FunctionProto) -> list[object]:
+    numbers = {"": 0}
+
+    def numbered(names: Sequence[str]) -> list[int]:
+        return [numbers.setdefault(name, len(numbers)) for name in names]
+
+    steps: list[object] = [numbered(function.input), list(function.attribute_proto)]
+    steps += [
+        (each.op_type, list(each.attribute), numbered(each.input), numbered(each.output)) for each in function.node
+    ]
+    return [*steps, numbered(function.output)]

@@ -1,7 +1,9 @@
 """The tests that `tables/ignored.toml` names. Each says what a node asks for, if skipping that changes its result."""
 
+import math
 from typing import Any
 
+from trtdoctor.facts.attributes import implied_padding, per_axis, takers
 from trtdoctor.facts.model import Node, Origin, Shape
 
 
@@ -250,3 +252,71 @@ def output_shape_with_same_pads(node: Node) -> str | None:
 def output_padding_with_valid_pads(node: Node) -> str | None:
     padded = any(_integers(node.attributes.get("output_padding")) or ())
     return _spelt(node, "output_padding", None) if padded and node.attributes.get("auto_pad") == "VALID" else None
+
+
+def _has_explicit_pads(node: Node) -> bool:
+    return bool(node.attributes.get("auto_pad", "NOTSET") == "NOTSET")
+
+
+def odd_padding_from_output_shape(node: Node) -> str | None:
+    """Before opset 11, ONNX described the split as the parser makes it. Over one axis, the node is refused."""
+    totals = implied_padding(node)
+    odd = len(totals) > 1 and any(total > 0 and total % 2 for total in totals)
+    return _spelt(node, "output_shape", None) if odd and _has_explicit_pads(node) and (node.opset or 0) >= 11 else None
+
+
+def computed_bias_in_border(node: Node) -> str | None:
+    """Exporters share biases of zeros through Identity, and those do no harm."""
+    bias, axes = node.input(2), max(len(_shape(node)) - 2, 0)
+    if bias is None or bias.origin <= Origin.CONSTANT or not (bias.origin is Origin.RUNTIME or any(bias.values or ())):
+        return None
+    ends = per_axis(node, "pads", 0, axes)
+    if "output_shape" in node.attributes:
+        ends = [total - int(total / 2) for total in implied_padding(node)]
+    border = any(more > end for more, end in zip(per_axis(node, "output_padding", 0, axes), ends, strict=False))
+    return f"the bias {bias.name} is computed" if border and _has_explicit_pads(node) else None
+
+
+def unsigned_zero_point(node: Node) -> str | None:
+    """Any other value than 0 is refused."""
+    point = node.input(2)
+    zeros = point and point.dtype == "uint8" and point.values and set(point.values) == {0}
+    return f"{point.name} is a uint8 0" if point and zeros else None
+
+
+def type_left_out(node: Node) -> str | None:
+    return None if len(node.inputs) > 2 or node.attributes.get("output_dtype") else "the zero point is left out"
+
+
+def odd_norm(node: Node) -> str | None:
+    power = node.attributes.get("p")
+    return f"p={power}" if isinstance(power, int) and power % 2 else None
+
+
+def noop_without_axes(node: Node) -> str | None:
+    axes = node.input(1)
+    return None if axes and axes.volume != 0 else _spelt(node, "noop_with_empty_axes", 0)
+
+
+def int8_bounds(node: Node) -> str | None:
+    """With a computed or blank bound, the parser refuses the node instead."""
+    data, bounds = node.input(0), node.inputs[1:]
+    constant = bounds and all(bound and bound.origin <= Origin.CONSTANT for bound in bounds)
+    return f"{data.name} is int8" if data and data.dtype == "int8" and constant else None
+
+
+def softplus_activation(node: Node) -> str | None:
+    names = node.attributes.get("activations")
+    return _spelt(node, "activations", None) if isinstance(names, tuple) and "Softplus" in names else None
+
+
+def alpha_for_later_activation(node: Node) -> str | None:
+    """ONNX lists a value for each activation that takes one, and the parser one for every activation."""
+    for name in ("activation_alpha", "activation_beta"):
+        values, defaults = node.attributes.get(name), takers(node, name)
+        lone = (
+            isinstance(values, tuple) and len(values) == 1 and isinstance(values[0], float) and defaults.keys() == {1}
+        )
+        if lone and values and not math.isclose(values[0], defaults[1], rel_tol=1e-6):
+            return _spelt(node, name, None)
+    return None

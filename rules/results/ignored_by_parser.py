@@ -33,11 +33,16 @@ from . import _ignored
 
 def check(model: Model, target: Target) -> Iterator[Finding]:
     for row in ignored():
-        nodes = [node for node in model.find(*row.operators) if not node.domain]
+        nodes = [node for node in model.find(*row.operators) if not node.domain and not _is_spared(node, row, model)]
         if nodes and target.matches(*row.span):
             test = getattr(_ignored, row.test)
             if asked := {node: detail for node in nodes if (detail := test(node))}:
                 yield _finding(row, asked, model, target)
+
+
+def _is_spared(node: Node, row: Ignored, model: Model) -> bool:
+    data = node.input(0)
+    return bool(data and (maker := model.producers.get(data)) and maker.op in row.unless_after)
 
 
 def _finding(row: Ignored, asked: dict[Node, str], model: Model, target: Target) -> Finding:

@@ -32,6 +32,7 @@ class Ignored(Span, frozen=True, kw_only=True):
     id: str
     operators: tuple[str, ...]
     test: str
+    unless_after: tuple[str, ...] = ()
     ignores: str
     does: str
     opset: int | None = None

@@ -28,6 +28,12 @@ WEIGHTS = {
     "full": np.array([3, 3, 3], np.int32),
     "box": np.array([[0, 0, 7, 7]], np.float32),
     "first": np.array([0]),
+    "step": np.float32(0.1),
+    "signed": np.int8(0),
+    "low": np.int8(3),
+    "unsigned": np.uint8(0),
+    "gates": np.ones((1, 12, 4), np.float32),
+    "zeros": np.zeros(4, np.float32),
 }
 
 # row: target, opset, inputs, a node whose result changes, and one whose result does not
@@ -131,6 +137,39 @@ CASES = {
         'y = ConvTranspose<auto_pad="VALID", strides=[2], output_padding=[1]>(x, w)',
         "y = ConvTranspose<strides=[2], output_padding=[1]>(x, w)",
     ),
+    "deconv-odd-padding": (
+        "8.6", 13, "float[1,1,3,3] x, float[1,1,4,4] k",
+        "y = ConvTranspose<strides=[2,2], output_shape=[7,7]>(x, k)",
+        "y = ConvTranspose<strides=[2,2], output_shape=[6,6]>(x, k)",
+    ),
+    "deconv-border-bias": (
+        "8.6", 13, "float[1,1,3] x, float[4] bias",
+        "y = ConvTranspose<strides=[2], output_padding=[1]>(x, w, bias)",
+        "b = Identity(zeros) z = ConvTranspose<strides=[2], output_padding=[1]>(x, w, b) "
+        "y = ConvTranspose<strides=[2], output_padding=[1], pads=[1,1]>(x, w, bias)",
+    ),
+    "quantize-uint8": (
+        "8.6", 13, "float[4] x", "y = QuantizeLinear(x, step, unsigned)", "y = QuantizeLinear(x, step, signed)",
+    ),
+    "quantize-default-type": (
+        "10.8", 21, "float[4] x", "y = QuantizeLinear(x, step)", "y = QuantizeLinear<output_dtype=3>(x, step)",
+    ),
+    "global-lp-pool-sign": ("8.6", 13, IMAGE, "y = GlobalLpPool<p=1>(x)", "a = Abs(x) y = GlobalLpPool<p=1>(a)"),
+    "reduce-noop-step": (
+        "10.0", 18, "float[3,4] x",
+        "y = ReduceL1<noop_with_empty_axes=1>(x)", "y = ReduceL1<noop_with_empty_axes=1>(x, one)",
+    ),
+    "clip-int8": ("10.3", 13, "int8[4] x, float[4] v", "y = Clip(x, low)", "y = Clip(v, step)"),
+    "recurrent-softplus": (
+        "10.3", 14, "float[3,5,4] x",
+        'y = RNN<hidden_size=4, activations=["Softplus"]>(x, w, w)',
+        'y = RNN<hidden_size=4, activations=["Softsign"]>(x, w, w)',
+    ),
+    "gru-alphas": (
+        "11.0", 14, "float[3,5,4] x",
+        'y = GRU<hidden_size=4, activations=["Sigmoid", "Elu"], activation_alpha=[0.5]>(x, gates, gates)',
+        'y = GRU<hidden_size=4, activations=["HardSigmoid", "Tanh"], activation_alpha=[0.5]>(x, gates, gates)',
+    ),
 }  # fmt: skip
 
 
@@ -172,6 +211,10 @@ def test_each_row_fires_only_where_the_result_changes(check, row):
         ("attention-lengths", "11.0", True),
         ("attention-lengths", "rtx-1.7", True),
         ("mean-16-bit", "9.1", False),
+        ("deconv-border-bias", "8.4", False),
+        ("quantize-default-type", "8.6", False),
+        ("gru-alphas", "rtx-1.6", True),
+        ("gru-alphas", "rtx-1.7", False),
     ],
 )
 def test_it_follows_the_release(check, row, target, fires):
@@ -200,22 +243,43 @@ def test_the_advised_opset_suits_the_target(check, target, opset):
     assert f"opset_version={opset}, dynamo=False)" in finding["fix"]
 
 
-OUTPUT_SHAPE = """
+PARSE = """
 import sys, tensorrt_rtx as trt
 logger = trt.Logger(trt.Logger.ERROR)
 builder = trt.Builder(logger)
 network = builder.create_network(0)
 parser = trt.OnnxParser(network, logger)
 assert parser.parse(sys.stdin.buffer.read())
-print(tuple(network.get_output(0).shape))
+def last(kind):
+    *_, layer = (each for each in network if each.type.name == kind.upper())
+    layer.__class__ = getattr(trt, f"I{kind}Layer")
+    return layer
+shape, kinds = tuple(network.get_output(0).shape), {layer.type.name for layer in network}
+print(eval(sys.argv[1]))
 """
 
 
-@pytest.mark.parametrize(
-    ("row", "shape"), [("recurrent-layout", (3, 1, 5, 4)), ("reduce-log-sum-exp-axes", (3, 1))], ids=["ignored", "read"]
-)
-def test_the_real_parser_agrees(rtx, row, shape):
+# What shows, in the network that the parser makes, that it skips or reads that part.
+SIGNS = {
+    "recurrent-layout": "shape == (3, 1, 5, 4)",
+    "reduce-log-sum-exp-axes": "shape == (3, 1)",
+    "deconv-odd-padding": "(last('Deconvolution').pre_padding[0], last('Deconvolution').post_padding[0]) == (0, 1)",
+    "deconv-border-bias": "last('Deconvolution').num_inputs == 3 and last('Slice').mode.name == 'FILL'",
+    "quantize-uint8": "last('Quantize').to_type == trt.int8",
+    "quantize-default-type": "last('Quantize').to_type == trt.int8",
+    "global-lp-pool-sign": "'UNARY' not in kinds",
+    "reduce-noop-step": "kinds == {'IDENTITY'}",
+    "clip-int8": "last('Activation').alpha == 0",
+    "recurrent-softplus": "last('Activation').alpha == 0",
+    "gru-alphas": "last('Activation').alpha == 0.5",
+}
+
+
+@pytest.mark.parametrize("row", SIGNS)
+def test_the_real_parser_agrees(rtx, row):
     proto = one_node(*CASES[row][1:4])
-    proto.graph.output[0].type.tensor_type.elem_type = 1
-    parsed = subprocess.run([sys.executable, "-c", OUTPUT_SHAPE], input=proto.SerializeToString(), capture_output=True)
-    assert parsed.stdout.decode().strip() == str(shape)
+    proto.graph.output[0].type.tensor_type.elem_type = 3 if "int8" in SIGNS[row] + row else 1
+    parsed = subprocess.run(
+        [sys.executable, "-c", PARSE, SIGNS[row]], input=proto.SerializeToString(), capture_output=True
+    )
+    assert parsed.stdout.decode().strip() == "True", parsed.stderr

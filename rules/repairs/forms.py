@@ -1,7 +1,9 @@
 """Other ways to write the same node, for parsers that read only one of them."""
 
+from trtdoctor.facts.attributes import implied_padding, per_axis
 from trtdoctor.facts.model import Node, Origin
 from trtdoctor.facts.repair import Offer, Problem, Reach, repairs
+from trtdoctor.tables.operators import operators
 
 from ._values import extremes, is_constant
 
@@ -13,8 +15,8 @@ def add_kernel_shape(problem: Problem) -> list[Node]:
         node
         for node in problem.find("Conv", "ConvTranspose")
         if "kernel_shape" not in node.attributes
+        and any(tensor and tensor.origin > Origin.CONSTANT for tensor in node.inputs[1:])
         and (weights := node.input(1))
-        and weights.origin > Origin.CONSTANT
         and weights.volume
     ]
 
@@ -57,7 +59,8 @@ def _has_plainer_form(node: Node) -> bool:
         return empty or (second is None and bool(given.get("noop_with_empty_axes")))
     match node.op:
         case "DequantizeLinear" | "QuantizeLinear":
-            return "axis" not in given and second is not None and second.rank == 1 and (second.volume or 0) > 1
+            per_channel = second is not None and second.rank == 1 and (second.volume or 0) > 1
+            return "axis" not in given and per_channel and not (data and data.rank == 1)
         case "Gather" | "GatherElements":
             return ranked and (extremes(second) or (0,))[0] < 0
         case "Pad":
@@ -83,7 +86,50 @@ def _has_plainer_form(node: Node) -> bool:
 @repairs("local-function-unsupported", reach=Reach.MODEL)
 def inline_functions(problem: Problem) -> Offer | None:
     """By onnx-tensorrt's changelog, functions are imported from 9.0."""
+    if not problem.guessing and problem.nodes and all(_hides_missing_operator(node, problem) for node in problem.nodes):
+        return None
     return Offer() if any("function" in node.bodies for node in problem.model.with_bodies) else None
+
+
+def _hides_missing_operator(node: Node, problem: Problem) -> bool:
+    """The model builds only because the parser skips this function, so `fix` would not keep its body."""
+
+    def is_native(each: Node) -> bool:
+        row = operators("native").get(each.op)
+        return row is not None and problem.target.matches(*row.span)
+
+    if not (node.call and node.call.fits_operator and is_native(node)):
+        return False
+    return not all(inner.call or is_native(inner) for inner in node.bodies["function"].nodes)
+
+
+@repairs("loop-unsupported")
+def fill_loop_conditions(problem: Problem) -> list[Node]:
+    """Measured on TensorRT-RTX 1.7."""
+    return [node for node in problem.find("Loop") if node.input(0) and not node.input(1) and _reads_condition(node)]
+
+
+def _reads_condition(loop: Node) -> bool:
+    body = loop.bodies.get("body")
+    readers = (node for graph in body.walk() for node in graph.nodes) if body else ()
+    return bool(body and len(body.inputs) > 1 and any(body.inputs[1] in node.inputs for node in readers))
+
+
+@repairs("ignored-by-parser", "unsupported-attribute")
+def write_out_pads(problem: Problem) -> list[Node]:
+    """Only where the parser works out other pads than ONNX does."""
+    return [node for node in problem.find("ConvTranspose") if _has_other_pads(node)]
+
+
+def _has_other_pads(node: Node) -> bool:
+    totals = implied_padding(node)
+    strides, extras = per_axis(node, "strides", 1, len(totals)), per_axis(node, "output_padding", 0, len(totals))
+    # ONNX keeps output_padding below the stride.
+    if not totals or any(more - total >= stride for total, stride, more in zip(totals, strides, extras, strict=True)):
+        return False
+    mode = node.attributes.get("auto_pad", "NOTSET")
+    uneven = any(total < -1 or (total > 0 and total % 2) for total in totals)
+    return mode != "VALID" and (mode != "NOTSET" or uneven or len(totals) == 1)
 
 
 @repairs("scalar-gather-int8")

@@ -15,6 +15,20 @@ def dequantize_biases(problem: Problem) -> list[Node]:
     ]
 
 
+@repairs("qdq-unsupported")
+def widen_scalar_qdq(problem: Problem) -> list[Node]:
+    nodes = problem.find("QuantizeLinear", "DequantizeLinear")
+    nodes += [user for node in nodes for user in problem.model.users(node) if user.op == "DequantizeLinear"]
+    return [node for node in dict.fromkeys(nodes) if _is_bare_scalar(node)]
+
+
+def _is_bare_scalar(node: Node) -> bool:
+    data = node.input(0)
+    stored = node.op == "DequantizeLinear" and is_constant(data)
+    other_axis = (node.opset or 0) >= 13 and node.attributes.get("axis") != 0
+    return data is not None and data.rank == 0 and (stored or other_axis)
+
+
 @repairs("qdq-asymmetric", "qdq-uint8", "uint8-unsupported")
 def centre_zero_points(problem: Problem) -> list[Node]:
     """A QuantizeLinear and its readers change together, so this takes every such group in the model."""

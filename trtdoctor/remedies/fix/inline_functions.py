@@ -15,5 +15,9 @@ def repair(job: Job) -> str | None:
         # ONNX lets the opsets differ only where the operators in use are the same in both.
         for domain in function.opset_imports.keys() & model.opset_imports.keys():
             function.opset_imports[domain] = model.opset_imports[domain]
+    for graph in (model.graph, *(function.graph for function in model.functions.values())):
+        for node in graph.all_nodes():  # the inliner wants every output, even one that the call leaves out
+            if (called := model.functions.get(node.op_identifier())) is not None:
+                node.resize_outputs(max(len(node.outputs), len(called.outputs)))
     passes.InlinePass()(model)
     return f"inlined {counted(len(names), 'function')}: {listed(names)}"

@@ -3,6 +3,7 @@
 ## Why it matters
 TensorRT allocates a loop's state once, so a carried value must keep its shape. A loop that appends to a tensor,
 as decoding does, cannot be built. From 10.11, a Loop that stacks an output of each iteration needs a trip count.
+A body can read the condition only if the node gives one, though ONNX lets a `for` loop leave it blank.
 
 ## Fix
 Allocate the full size first and write into it, or export one step and run the loop in your own code.

@@ -8,7 +8,7 @@ Quantize the float model again, symmetrically and in INT8. `trtdoctor calibrate`
 
 ## Limits
 Measured on 8.6 and TensorRT-RTX 1.7. A UINT8 zero point of 0 on an activation builds, and is then treated as
-INT8.
+INT8; `ignored-by-parser` warns of that.
 """
 
 from collections.abc import Iterator

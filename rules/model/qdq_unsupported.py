@@ -3,6 +3,7 @@
 ## Why it matters
 The parser wants positive scales, one for the tensor or one for each element along the axis, and as many zero
 points as scales. Blocks need 10.0, and must divide one axis evenly. Before 9.0 the zero point may not be left out.
+Many releases also refuse a scalar, unless the node names axis 0.
 
 ## Fix
 The finding says which of these is broken, and how to mend it.

@@ -51,4 +51,5 @@ def _summary(result: "FixResult") -> Iterator[tuple[str, str]]:
     if not result.written:
         yield "wrote", "nothing, because no repair helped"
     else:
-        yield "wrote", f"{listed(result.written)}{'' if result.applied else ', a copy: the model needs no repair'}"
+        changed = result.applied or result.caveats
+        yield "wrote", f"{listed(result.written)}{'' if changed else ', a copy: the model needs no repair'}"

@@ -71,3 +71,11 @@ def test_the_offered_repair_clears_the_finding(request, check, cli, fix, name, t
     trial = "--trial" if target == RTX else "--no-trial"
     assert cli("check", "fixed.onnx", "--target", target, trial, "--fail-on", "error").status == 0
     assert check(onnx.load("fixed.onnx"), target=target).findings("ignored-by-parser") == []
+
+
+def test_a_model_that_loses_a_blank_output_is_not_called_a_copy(fix):
+    proto = model("(float[2] x) => (float[2] y) { y = Dropout(x) }")
+    assert "a copy" in fix(proto, target="10.7").out
+    proto.graph.node[0].output.append("")
+    fixed = fix(proto, "--force", target="10.7")
+    assert (fixed.status, "blank last output" in fixed.out, "a copy" in fixed.out) == (0, True, False), fixed.out

@@ -117,6 +117,9 @@ def fix(
             return replace(result, report=bench.relocated(result.report, path))
         progress(f"writing {output.name}")
         written = storage.save(bench.load(loop.current), output, inputs=files_read(request, facts))
+        if blank := [node.label for node in facts.nodes if node.outputs and node.outputs[-1] is None]:
+            caveat = f"saving leaves out the blank last output of {listed(blank, most=3)}"
+            result = replace(result, caveats=(*result.caveats, caveat))
         return replace(result, written=written, report=bench.relocated(result.report, output))
 
 

@@ -62,7 +62,7 @@ def check(model: Model, target: Target, build: Build) -> Iterator[Finding]:
     short = [node for node in called if calls[node].left_out]
     what, why = "cannot call the function {} without all of its inputs", "the parser knows no optional ones"
     refused = list(report(limits.function_inputs, short, what, why))
-    short = [node for node in called if len([*filter(None, node.outputs)]) < len(node.bodies["function"].outputs)]
+    short = [node for node in called if calls[node].drops_outputs]
     refused += report(limits.function_outputs, short, what.replace("inputs", "outputs"), why)
     yield from (unless_plugins(finding, build, Severity.WARNING) for finding in refused)
 

@@ -90,6 +90,7 @@ class Call(Struct, frozen=True):
 
     left_out: tuple[str, ...]
     """The function's inputs that the node omits or leaves blank."""
+    drops_outputs: bool
     has_namesake: bool
     """The first function of that name, in any domain or overload, computes something else."""
     fits_operator: bool

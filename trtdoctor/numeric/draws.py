@@ -7,7 +7,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from trtdoctor.facts.model import Model
-from trtdoctor.numeric.runtime import Runner
+from trtdoctor.numeric.runtime import Runner, refuse_mishandled
 from trtdoctor.numeric.skeleton import load_skeleton
 
 _NORMAL = ("RandomNormal", "RandomNormalLike")
@@ -23,6 +23,7 @@ def draws_random_numbers(model: Model) -> bool:
 
 
 def repeatable_runner(model: Model) -> Runner:
+    refuse_mishandled(model)
     if not draws_random_numbers(model):
         return Runner(model.path)
     proto, folder = load_skeleton(model)

@@ -12,14 +12,14 @@ from trtdoctor.numeric.compare import Comparer
 from trtdoctor.numeric.draws import draws_random_numbers
 from trtdoctor.numeric.inputs import Probe, story_of
 from trtdoctor.numeric.layouts import layouts
-from trtdoctor.numeric.runtime import CannotRun, Runner, refuse_miscomputed
+from trtdoctor.numeric.runtime import CannotRun, Runner, refuse_mishandled
 
 
 class Reference:
     """Raises CannotRun. `run` computes the outputs where ONNX Runtime alone would not do."""
 
     def __init__(self, model: Model, probes: Sequence[Probe], run: Callable[[Sample], Sample] | None = None) -> None:
-        refuse_miscomputed(model)
+        refuse_mishandled(model)
         self.model, self.layouts = model, layouts(model)
         self.random = draws_random_numbers(model)
         run = run or Runner(model.path).run

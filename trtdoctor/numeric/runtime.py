@@ -15,6 +15,7 @@ from trtdoctor.numeric import Sample
 _FATAL_ONLY = 4
 _FIRST_WITH_COMPLEX_STFT = Version("1.31")
 """Earlier releases read past the end of the signal: https://github.com/microsoft/onnxruntime/pull/28961."""
+_FIRST_TO_SURVIVE_DROPPED_OUTPUTS = Version("1.28")
 
 
 class CannotRun(Exception):
@@ -48,8 +49,11 @@ class Runner:
             return {name: np.asarray(result) for name, result in zip(self.outputs, results, strict=True)}
 
 
-def refuse_miscomputed(model: Model) -> None:
-    """Raises CannotRun where this ONNX Runtime would give wrong numbers without an error."""
+def refuse_mishandled(model: Model) -> None:
+    """Raises CannotRun where this ONNX Runtime would give wrong numbers without an error, or kill the process."""
+    calls = (node for node in model.nodes if node.call and node.call.drops_outputs)
+    if (call := next(calls, None)) and Version(onnxruntime.__version__) < _FIRST_TO_SURVIVE_DROPPED_OUTPUTS:
+        raise CannotRun(f"node {call.label} leaves out an output of its function")
     node = next(filter(_may_be_complex, model.find("STFT")), None)
     if node and Version(onnxruntime.__version__) < _FIRST_WITH_COMPLEX_STFT:
         raise CannotRun(

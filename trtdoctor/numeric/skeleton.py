@@ -9,14 +9,14 @@ from onnx import TensorProto
 
 from trtdoctor.common.wire import LEFT_ON_DISK, Skimmer
 from trtdoctor.facts.model import Model
-from trtdoctor.numeric.runtime import CannotRun, refuse_miscomputed, running
+from trtdoctor.numeric.runtime import CannotRun, refuse_mishandled, running
 
 
 def load_skeleton(model: Model) -> tuple[onnx.ModelProto, Path]:
     """Also gives the folder that the references start from."""
     if not all(file.whole for file in model.external_files):
         raise CannotRun("its weights are not all there")
-    refuse_miscomputed(model)
+    refuse_mishandled(model)
     # By their real paths: in Hugging Face's cache, a model and its weights are links into another folder.
     files = {file.location: (model.path.parent / file.location).resolve() for file in model.external_files}
     own = model.path.resolve()

@@ -60,6 +60,8 @@ CASES = [
 
 @pytest.mark.parametrize(("name", "target", "story"), CASES)
 def test_the_offered_repair_clears_the_finding(request, check, cli, fix, name, target, story):
+    if name == "noop":
+        pytest.importorskip("onnxruntime", minversion="1.24")  # earlier ones cannot run the original
     proto = MORE_MODELS.get(name) or probes()[name]
     assert check(proto, target=target).findings()[0]["repair"]
     fixed = fix(None, target=target)

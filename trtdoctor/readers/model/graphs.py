@@ -156,7 +156,8 @@ class GraphReader:
         key = (call.domain, call.op_type, call.overload)
         slots = enumerate(self._functions[key].input)
         left_out = tuple(text(name) for at, name in slots if at >= len(call.input) or not call.input[at])
-        return Call(left_out, key in self._namesakes, len(call.input) >= fewest_inputs(text(call.op_type)))
+        drops = len([*filter(None, call.output)]) < len(self._functions[key].output)
+        return Call(left_out, drops, key in self._namesakes, len(call.input) >= fewest_inputs(text(call.op_type)))
 
     def _label(self, name: str, position: str, path: str) -> str:
         choices = (name, f"{path}{name or position}", f"{path}{name}({position})")

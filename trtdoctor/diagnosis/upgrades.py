@@ -38,9 +38,11 @@ def with_way_there(finding: Finding, target: Target | None) -> Finding:
 
 
 def _persists(finding: Finding, facts: Facts, rules: Iterable[discovery.Rule]) -> bool:
+    """A release that only probably refuses the nodes gets a warning, and is no way out either."""
     judgement, nodes = judge(facts, rules), set(finding.nodes)
     return finding.rule in judgement.checks.crashed or any(
-        later.severity is Severity.ERROR and (not nodes or not nodes.isdisjoint(later.nodes))
+        (later.severity is Severity.ERROR or (later.severity is Severity.WARNING and later.rule == finding.rule))
+        and (not nodes or not nodes.isdisjoint(later.nodes))
         for _, later in judgement.findings
     )
 

@@ -99,3 +99,11 @@ def test_a_trial_confirms_the_cause_and_blames_nothing_else(rtx, cli, probe, rul
     Path("model.onnx").write_bytes(probes()[probe].SerializeToString())
     [report] = cli("check", "model.onnx", "--target", RTX, "--trial", "--format", "json").reports
     assert [(each["rule"], each["source"]) for each in report["findings"]] == [(rule, "trial")]
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "solved_in"), [("qdq_scalar", "10.16", "11.4"), ("qdq_dynamic_batch", "10.11", "10.13")]
+)
+def test_a_release_that_probably_refuses_it_too_is_no_upgrade(check, name, target, solved_in):
+    [finding] = check(probes()[name], target=target).findings(QDQ)
+    assert finding["solved_in"] == solved_in

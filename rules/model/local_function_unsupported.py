@@ -59,7 +59,7 @@ def check(model: Model, target: Target, build: Build) -> Iterator[Finding]:
     for finding in report(limits.operator_before_function, other, what, why):
         yield replace(_silent(finding), confidence=Confidence.MEDIUM)
 
-    short = [node for node in called if calls[node].left_out]
+    short = [node for node in called if calls[node].drops_inputs]
     what, why = "cannot call the function {} without all of its inputs", "the parser knows no optional ones"
     refused = list(report(limits.function_inputs, short, what, why))
     short = [node for node in called if calls[node].drops_outputs]

@@ -1,7 +1,7 @@
 """Other ways to write the same node, for parsers that read only one of them."""
 
-from trtdoctor.facts.attributes import implied_padding, per_axis
-from trtdoctor.facts.model import Node, Origin
+from trtdoctor.facts.attributes import condition_readers, has_computed_weights, implied_padding, per_axis
+from trtdoctor.facts.model import Node
 from trtdoctor.facts.repair import Offer, Problem, Reach, repairs
 from trtdoctor.tables.operators import operators
 
@@ -15,7 +15,7 @@ def add_kernel_shape(problem: Problem) -> list[Node]:
         node
         for node in problem.find("Conv", "ConvTranspose")
         if "kernel_shape" not in node.attributes
-        and any(tensor and tensor.origin > Origin.CONSTANT for tensor in node.inputs[1:])
+        and has_computed_weights(node)
         and (weights := node.input(1))
         and weights.volume
     ]
@@ -106,13 +106,7 @@ def _hides_missing_operator(node: Node, problem: Problem) -> bool:
 @repairs("loop-unsupported")
 def fill_loop_conditions(problem: Problem) -> list[Node]:
     """Measured on TensorRT-RTX 1.7."""
-    return [node for node in problem.find("Loop") if node.input(0) and not node.input(1) and _reads_condition(node)]
-
-
-def _reads_condition(loop: Node) -> bool:
-    body = loop.bodies.get("body")
-    readers = (node for graph in body.walk() for node in graph.nodes) if body else ()
-    return bool(body and len(body.inputs) > 1 and any(body.inputs[1] in node.inputs for node in readers))
+    return [node for node in problem.find("Loop") if node.input(0) and not node.input(1) and condition_readers(node)]
 
 
 @repairs("ignored-by-parser", "unsupported-attribute")

@@ -1,8 +1,8 @@
-"""What a node's attributes imply by ONNX's definitions, where rules and repairs both need to know."""
+"""What a node's attributes and inputs imply by ONNX's definitions, where rules and repairs both need to know."""
 
 from collections.abc import Mapping
 
-from trtdoctor.facts.model import Node
+from trtdoctor.facts.model import Node, Origin
 
 # The recurrent activations that have such a parameter, and its default.
 _PARAMETERS: Mapping[str, Mapping[str, float]] = {
@@ -35,3 +35,16 @@ def implied_padding(node: Node) -> list[int]:
     defaults = (("strides", 1), ("dilations", 1), ("output_padding", 0))
     axes = zip(sizes, kernel, asked, *(per_axis(node, *each, len(sizes)) for each in defaults), strict=True)
     return [stride * (size - 1) + (k - 1) * gap + 1 + more - out for size, k, out, stride, gap, more in axes]
+
+
+def has_computed_weights(node: Node) -> bool:
+    """The bias counts too."""
+    return any(tensor and tensor.origin > Origin.CONSTANT for tensor in node.inputs[1:])
+
+
+def condition_readers(loop: Node) -> tuple[Node, ...]:
+    """The nodes of a Loop's body, at any depth, that read its condition."""
+    body = loop.bodies.get("body")
+    if body is None or len(body.inputs) < 2:
+        return ()
+    return tuple(node for graph in body.walk() for node in graph.nodes if body.inputs[1] in node.inputs)

@@ -88,8 +88,8 @@ class Tensor(Struct, frozen=True, eq=False):
 class Call(Struct, frozen=True):
     """How a node stands to the local function that it calls."""
 
-    left_out: tuple[str, ...]
-    """The function's inputs that the node omits or leaves blank."""
+    drops_inputs: bool
+    """The node omits one of the function's inputs, or leaves it blank."""
     drops_outputs: bool
     has_namesake: bool
     """The first function of that name, in any domain or overload, computes something else."""

@@ -51,11 +51,12 @@ class Runner:
 
 def refuse_mishandled(model: Model) -> None:
     """Raises CannotRun where this ONNX Runtime would give wrong numbers without an error, or kill the process."""
+    release = Version(onnxruntime.__version__)
     calls = (node for node in model.nodes if node.call and node.call.drops_outputs)
-    if (call := next(calls, None)) and Version(onnxruntime.__version__) < _FIRST_TO_SURVIVE_DROPPED_OUTPUTS:
+    if release < _FIRST_TO_SURVIVE_DROPPED_OUTPUTS and (call := next(calls, None)):
         raise CannotRun(f"node {call.label} leaves out an output of its function")
     node = next(filter(_may_be_complex, model.find("STFT")), None)
-    if node and Version(onnxruntime.__version__) < _FIRST_WITH_COMPLEX_STFT:
+    if node and release < _FIRST_WITH_COMPLEX_STFT:
         raise CannotRun(
             f"its release {onnxruntime.__version__} miscomputes the STFT of a complex signal (node {node.label}); "
             f"install onnxruntime {_FIRST_WITH_COMPLEX_STFT} or later, which needs Python 3.11 or later"

@@ -53,10 +53,9 @@ def scalar_data(node: Node, model: Model) -> bool:
 
 def scales_per_axis(node: Node, model: Model, default_axis: int = 0) -> str:
     data, scales, axis = node.input(0), node.input(1), node.attributes.get("axis", default_axis)
-    if not (data and data.shape and scales and scales.rank == 1 and isinstance(axis, int)) or scales.volume in (
-        None,
-        1,
-    ):
+    if not (data and data.shape and scales and scales.rank == 1 and isinstance(axis, int)):
+        return ""
+    if scales.volume in (None, 1):
         return ""
     if not -len(data.shape) <= axis < len(data.shape):
         return f"{scales.volume} for an axis that a vector lacks" if axis == default_axis else ""

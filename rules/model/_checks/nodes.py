@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from trtdoctor.common.text import dimensions, listed
-from trtdoctor.facts.attributes import implied_padding, takers
+from trtdoctor.facts.attributes import condition_readers, has_computed_weights, implied_padding, takers
 from trtdoctor.facts.model import Node, Origin, Tensor
 
 from .._tensors import Found
@@ -118,7 +118,7 @@ def axes_from_end(node: Node) -> int:
 
 
 def computed_weights(node: Node) -> bool:
-    return any(tensor and tensor.origin > Origin.CONSTANT for tensor in node.inputs[1:])
+    return has_computed_weights(node)
 
 
 def kernel_of_one_axis(node: Node) -> bool:
@@ -252,11 +252,9 @@ def reads_iteration_number(node: Node) -> bool:
 
 
 def reads_condition(node: Node) -> Found | None:
-    body = node.bodies.get("body")
-    if body is None or len(body.inputs) < 2:
+    if not (readers := condition_readers(node)):
         return None
-    readers = tuple(inner for graph in body.walk() for inner in graph.nodes if body.inputs[1] in inner.inputs)
-    return Found(detail=f"{readers[0].label} reads {body.inputs[1].name}", inner=readers) if readers else None
+    return Found(detail=f"{readers[0].label} reads {node.bodies['body'].inputs[1].name}", inner=readers)
 
 
 def stacks_without_count(node: Node) -> bool:

@@ -154,10 +154,13 @@ class GraphReader:
 
     def _how_called(self, call: NodeProto) -> Call:
         key = (call.domain, call.op_type, call.overload)
-        slots = enumerate(self._functions[key].input)
-        left_out = tuple(text(name) for at, name in slots if at >= len(call.input) or not call.input[at])
-        drops = len([*filter(None, call.output)]) < len(self._functions[key].output)
-        return Call(left_out, drops, key in self._namesakes, len(call.input) >= fewest_inputs(text(call.op_type)))
+        function = self._functions[key]
+        return Call(
+            drops_inputs=any(at >= len(call.input) or not call.input[at] for at in range(len(function.input))),
+            drops_outputs=len([*filter(None, call.output)]) < len(function.output),
+            has_namesake=key in self._namesakes,
+            fits_operator=len(call.input) >= fewest_inputs(text(call.op_type)),
+        )
 
     def _label(self, name: str, position: str, path: str) -> str:
         choices = (name, f"{path}{name or position}", f"{path}{name}({position})")

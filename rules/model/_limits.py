@@ -10,7 +10,7 @@ from trtdoctor.tables.limits import Limit, all_limits, limits
 
 from ._conditions import match
 from ._export import exporter_for, opset_to_export
-from ._parser import Refusal, has_importer, holds, may_hold, reached
+from ._parser import Refusal, holds, may_hold, reached
 
 
 def refusals(
@@ -27,7 +27,7 @@ def refusals(
         present = [op for op in limit.operators if op in model.by_operator]
         if not present or not may_hold(limit, target):
             continue
-        named = model.find(*(op for op in present if has_importer(op, target)))
+        named = model.find(*(op for op in present if target.imports(op)))
         candidates = [node for node in named if not node.call]  # local-function-unsupported answers for calls
         found = {node: met for node in candidates if (met := match(limit.when, node, model))}
         nodes = [node for node in reached(found, model, target) if not limit.builder or node in model.live]

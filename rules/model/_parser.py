@@ -8,7 +8,6 @@ from trtdoctor.facts.model import Graph, Model, Node, Origin
 from trtdoctor.facts.target import Target
 from trtdoctor.findings import Confidence, Evidence, Finding, Severity
 from trtdoctor.tables.graph_limits import graph_limits
-from trtdoctor.tables.operators import Route, operators
 from trtdoctor.tables.releases import Span
 
 
@@ -20,13 +19,8 @@ def may_hold(span: Span, target: Target) -> bool:
     return target.may_match(span)
 
 
-def has_importer(op: str, target: Target, route: Route = "native") -> bool:
-    span = operators(route).get(op)
-    return span is not None and holds(span, target)
-
-
 def knows(op: str, target: Target) -> bool:
-    return has_importer(op, target) or has_importer(op, target, "plugin")
+    return target.imports(op) or target.imports(op, "plugin")
 
 
 def skips_function(call: Node, target: Target) -> bool:
@@ -34,7 +28,7 @@ def skips_function(call: Node, target: Target) -> bool:
     limits = graph_limits()
     asked_for = "plugin_namespace" in call.attributes and holds(limits.plugin_by_namespace, target)
     plugin_first = asked_for or holds(limits.plugin_before_function, target) or holds(limits.local_functions, target)
-    return has_importer(call.op, target) or (plugin_first and has_importer(call.op, target, "plugin"))
+    return target.imports(call.op) or (plugin_first and target.imports(call.op, "plugin"))
 
 
 def skipped_graphs(model: Model, target: Target) -> list[Graph]:

@@ -30,7 +30,7 @@ from trtdoctor.tables.releases import Span
 
 from ._limits import is_refused
 from ._missing import unless_plugins
-from ._parser import Refusal, has_importer, holds, reached, skips_function
+from ._parser import Refusal, holds, reached, skips_function
 
 
 def check(model: Model, target: Target, build: Build) -> Iterator[Finding]:
@@ -50,7 +50,7 @@ def check(model: Model, target: Target, build: Build) -> Iterator[Finding]:
     for finding in report(limits.local_functions, called, what, why):
         yield unless_plugins(finding, build, Severity.WARNING)
 
-    hidden = [node for node in calls if has_importer(node.op, target)]
+    hidden = [node for node in calls if target.imports(node.op)]
     unfit = [node for node in hidden if not calls[node].fits_operator or is_refused(node, model, target)]
     other = [node for node in hidden if node not in unfit and not _only_wraps(node)]
     what, why = "takes the model's function {} for its own operator", "the parser looks among its operators first"

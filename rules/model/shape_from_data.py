@@ -26,7 +26,7 @@ from trtdoctor.facts.target import Target
 from trtdoctor.findings import Finding
 from trtdoctor.tables.graph_limits import graph_limits
 
-from ._parser import Refusal, has_importer, holds, may_hold, reached
+from ._parser import Refusal, holds, may_hold, reached
 
 
 def check(model: Model, target: Target) -> Iterator[Finding]:
@@ -163,7 +163,7 @@ def _iterations(model: Model, target: Target) -> Iterator[Finding]:
 def _sources(model: Model, target: Target, through: Sequence[str]) -> dict[Tensor, Node]:
     """The run-time values that shapes are computed from, each with a node that it sizes."""
     slots = graph_limits().shape_tensors.inputs
-    sized = reached(model.find(*(op for op in slots if has_importer(op, target))), model, target)
+    sized = reached(model.find(*(op for op in slots if target.imports(op))), model, target)
     waiting = [(tensor, node) for node in sized for tensor in _deciding(node, slots[node.op])]
     seen: set[Tensor] = set()
     sources = {}

@@ -22,7 +22,7 @@ from trtdoctor.findings import Finding
 from trtdoctor.tables.graph_limits import graph_limits
 
 from ._limits import refusals
-from ._parser import Refusal, has_importer, holds, may_hold, reached
+from ._parser import Refusal, holds, may_hold, reached
 
 _FLOATS = ("float16", "float32", "float64", None)
 
@@ -42,7 +42,7 @@ def check(model: Model, target: Target) -> Iterator[Finding]:
             nodes=labels([*readers, *casts]),
         ).on(target, anywhere)
         return
-    yield from _between_layers([node for node in readers if has_importer(node.op, target)], casts, model, target)
+    yield from _between_layers([node for node in readers if target.imports(node.op)], casts, model, target)
     yield from refusals("uint8-unsupported", model, target, "the parser widens UINT8 constants to INT32")
     ends = [(node, node.output(0)) for node in readers if node.op == "Cast"] + [(node, node.input(0)) for node in casts]
     integer = [node for node, other in ends if other and other.dtype not in _FLOATS]

@@ -3,7 +3,6 @@
 from trtdoctor.facts.attributes import condition_readers, has_computed_weights, implied_padding, per_axis
 from trtdoctor.facts.model import Node
 from trtdoctor.facts.repair import Offer, Problem, Reach, repairs
-from trtdoctor.tables.operators import operators
 
 from ._values import extremes, is_constant
 
@@ -93,14 +92,9 @@ def inline_functions(problem: Problem) -> Offer | None:
 
 def _hides_missing_operator(node: Node, problem: Problem) -> bool:
     """The model builds only because the parser skips this function, so `fix` would not keep its body."""
-
-    def is_native(each: Node) -> bool:
-        row = operators("native").get(each.op)
-        return row is not None and problem.target.matches(*row.span)
-
-    if not (node.call and node.call.fits_operator and is_native(node)):
+    if not (node.call and node.call.fits_operator and problem.target.imports(node.op)):
         return False
-    return not all(inner.call or is_native(inner) for inner in node.bodies["function"].nodes)
+    return not all(inner.call or problem.target.imports(inner.op) for inner in node.bodies["function"].nodes)
 
 
 @repairs("loop-unsupported")

@@ -7,7 +7,6 @@ from trtdoctor.facts.data_sizes import data_sized
 from trtdoctor.facts.model import Node, Tensor
 from trtdoctor.facts.narrowing import HALVES
 from trtdoctor.facts.repair import REFUSALS, CannotRepair, Offer, Problem, Reach, repairs
-from trtdoctor.tables.operators import operators
 
 from ._values import is_known
 
@@ -30,7 +29,7 @@ _LARGEST_MATRIX = 6
 def write_out_operators(problem: Problem) -> Offer | None:
     """Measured against ONNX Runtime, and built on TensorRT-RTX 1.7; `docs/fix-and-reduce.md` says which ran on 8.6."""
     nodes = [node for node in problem.nodes if not node.domain and _has_formula(node)]
-    if not problem.target.matches(*operators("native")["NonZero"].span):
+    if not problem.target.imports("NonZero"):
         waiting = data_sized(problem.model)  # fix-sizes comes first, and cannot see through a formula
         nodes = [node for node in nodes if waiting.isdisjoint(node.inputs)]
     if not nodes or (problem.model.opset or 0) < _RANGE_OPSET:

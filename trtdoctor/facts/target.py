@@ -8,6 +8,7 @@ from packaging.version import Version
 from trtdoctor.facts import Fact
 from trtdoctor.tables.dla import dla
 from trtdoctor.tables.jetpacks import JetPack
+from trtdoctor.tables.operators import Route, operators
 from trtdoctor.tables.releases import Release, Span, in_span, release_of
 
 
@@ -67,6 +68,11 @@ class Target(Fact, frozen=True):
     def may_match(self, row: Span) -> bool:
         """Whether a row of a table holds for the target, or is likely to."""
         return self.matches(*row.span) or (not self.rtx and in_span(self.version, row.likely))
+
+    def imports(self, op: str, route: Route = "native") -> bool:
+        """Whether its parser has an importer for the operator, or ships a plugin for it."""
+        row = operators(route).get(op)
+        return row is not None and self.matches(*row.span)
 
 
 def version_target(version: Version, *, rtx: bool) -> Target:

@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from trtdoctor.common.text import counted, listed
 from trtdoctor.facts.model import MOST_QUOTED_NODES, Model
 from trtdoctor.facts.target import Target
-from trtdoctor.facts.trial import ParserError, Trial
+from trtdoctor.facts.trial import TRIAL_LOG, ParserError, Trial
 from trtdoctor.findings import Confidence, Evidence, Finding, Severity, Source
 
 from ._advice import reduce_command
@@ -39,7 +39,7 @@ def check(trial: Trial, model: Model, target: Target) -> Iterator[Finding]:
             what=f"the parser refused {refused}: {_reason(errors[0])[:_LONGEST_HEADLINE]}",
             evidence=(
                 *(model.by_label[node].evidence() for node in nodes[:MOST_QUOTED_NODES]),
-                *(Evidence("trial log", line) for line in _lines_about(errors[0], trial)),
+                *(Evidence(TRIAL_LOG, line) for line in _lines_about(errors[0], trial)),
             ),
             why=f"the parser of {target.label} has no way to turn this into layers",
             fix=f"change {listed(nodes) or 'the model'} as the message asks, or use a newer TensorRT. "

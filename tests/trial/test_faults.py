@@ -53,6 +53,12 @@ def test_an_unknown_builder_error_is_quoted(cli, stand_in):
     assert (finding["rule"], finding["evidence"][0]["text"]) == ("trial-build-failed", "[TRT] [E] the moon is wrong")
 
 
+def test_a_known_error_of_several_lines_is_one_finding(cli, stand_in):
+    message = "Error Code 1: Myelin ([shape.cpp:175] \nError during shape inference of\nfirst)"
+    [finding] = cli(*stand_in(fault=f"build:{message}")).findings()
+    assert (finding["rule"], len(finding["evidence"])) == ("graph-compiler-failed", 1)
+
+
 def test_a_kernel_missing_only_from_the_fast_build_is_no_failure(cli, stand_in, recorded):
     run = cli(*stand_in(fault="fast build:Could not find any implementation for node first"))
     assert (run.report["verdict"], recorded("level")) == ("builds", [0, None])

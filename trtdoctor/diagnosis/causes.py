@@ -10,7 +10,7 @@ from trtdoctor.diagnosis.repairs import with_repair
 from trtdoctor.diagnosis.upgrades import with_upgrade, with_way_there
 from trtdoctor.facts import Facts
 from trtdoctor.facts.target import Target
-from trtdoctor.facts.trial import Trial
+from trtdoctor.facts.trial import TRIAL_LOG, Trial
 from trtdoctor.facts.verification import Verification
 from trtdoctor.findings import Claim, Confidence, Evidence, Finding, Severity, Source
 
@@ -28,7 +28,7 @@ def by_cause(judged: Sequence[tuple[Rule, Finding]], facts: Facts) -> list[Findi
             severity: Severity = Severity.WARNING if trial.built else finding.severity
             if (verification := facts.get(Verification)) and not verification.wrong:
                 severity = Severity.INFO  # whatever TensorRT feared, the engine is right
-            quotes = tuple(Evidence("trial log", each.text) if each.line else each for each in finding.evidence)
+            quotes = tuple(Evidence(TRIAL_LOG, each.text) if each.line else each for each in finding.evidence)
             finding = replace(finding, source=Source.TRIAL, severity=severity, evidence=quotes)
         elif finding.severity is Severity.ERROR and trial and _disproves(trial, finding.claim):
             finding = _overruled(finding)
@@ -78,20 +78,28 @@ def _overruled(prediction: Finding) -> Finding:
 def _same_cause(observed: Finding, causes: Sequence[Finding]) -> int | None:
     if observed.source is Source.PREDICTION:
         return None
-    nodes, lines = set(observed.nodes), {evidence.text for evidence in observed.evidence}
-    by_rule = None
+    nodes, by_rule = set(observed.nodes), None
     for position, cause in enumerate(causes):
         shares_nodes = not nodes.isdisjoint(cause.nodes)
         if cause.rule == observed.rule and shares_nodes:
             return position
         if cause.severity is observed.severity is Severity.ERROR and (
-            shares_nodes or any(evidence.text in lines for evidence in cause.evidence)
+            shares_nodes or any(_is_quoted(evidence, cause) for evidence in observed.evidence)
         ):
             return position
         both_located = nodes and cause.nodes
         if by_rule is None and cause.rule == observed.rule and cause.source is not Source.LOG:
             by_rule = None if both_located else position
     return by_rule
+
+
+def _is_quoted(evidence: Evidence, finding: Finding) -> bool:
+    """A message of several lines may be quoted whole, or by its first line."""
+    return any(
+        each.text == evidence.text
+        or (each.place == evidence.place == TRIAL_LOG and each.text.startswith(evidence.text.rstrip()))
+        for each in finding.evidence
+    )
 
 
 def _confirmed(cause: Finding, observed: Finding) -> Finding:
@@ -111,10 +119,9 @@ def _confirmed(cause: Finding, observed: Finding) -> Finding:
 
 
 def _with_evidence_of(cause: Finding, other: Finding) -> Finding:
-    quoted = {evidence.text for evidence in cause.evidence}
     room = max(MOST_EVIDENCE - len(cause.evidence), 0)
     nodes = {evidence.place for evidence in cause.evidence if evidence.place.startswith("node ")}
-    more = [evidence for evidence in other.evidence if evidence.text not in quoted and evidence.place not in nodes]
+    more = [evidence for evidence in other.evidence if not _is_quoted(evidence, cause) and evidence.place not in nodes]
     return replace(cause, evidence=(*cause.evidence, *more[:room]))
 
 

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 DEFAULT_TIMEOUT = 600.0
 """Seconds."""
+TRIAL_LOG = "trial log"
+"""The place of evidence that is quoted from it."""
 
 # TensorRT's words when sizes do not fit each other or the profile.
 _ABOUT_SHAPES = re.compile(r"reshap|broadcast|dimension|profile|shape|volume|out of bounds|negative", re.IGNORECASE)

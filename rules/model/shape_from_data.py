@@ -6,7 +6,8 @@ therefore be an integer, so the scales of a Resize or the limit of a Range canno
 shape also cannot come from a result that only the GPU computes, such as an ArgMax. Inside a loop, a shape or
 the bounds of a Slice cannot follow from the iteration: the builder stops, often with an internal error.
 TensorRT 8.6 also fails on a shape from OneHot or from random numbers, on a -1 beside a size that
-NonZero or NMS decides, and on 1-D convolutions over a length that the GPU computes.
+NonZero or NMS decides, and on 1-D convolutions over a length that the GPU computes. TensorRT-RTX fails on a Resize
+of what an LSTM, GRU or RNN makes of such a length.
 
 ## Fix
 Make the value a constant, as `fix --pin` does, or pass the size itself as an integer input.
@@ -20,13 +21,21 @@ arithmetic, so it can miss a longer path. The limit in loops is measured on Tens
 from collections.abc import Iterator, Sequence
 
 from trtdoctor.common.text import listed
-from trtdoctor.facts.data_sizes import convolutions_of_computed_length, data_sized, sized_by_chance, solved_wildcard
+from trtdoctor.facts.data_sizes import (
+    convolutions_of_computed_length,
+    data_sized,
+    sized_after,
+    sized_by_chance,
+    solved_wildcard,
+)
 from trtdoctor.facts.model import MOST_QUOTED_NODES, Model, Node, Origin, Tensor, labels, quote_nodes
 from trtdoctor.facts.target import Target
 from trtdoctor.findings import Finding
 from trtdoctor.tables.graph_limits import graph_limits
 
 from ._parser import Refusal, holds, may_hold, reached
+
+_MAY_DROP_AN_AXIS = ("Arg", "Gather", "Global", "Reduce", "Slice")
 
 
 def check(model: Model, target: Target) -> Iterator[Finding]:
@@ -37,6 +46,7 @@ def check(model: Model, target: Target) -> Iterator[Finding]:
     yield from _random_numbers(model, target)
     yield from _wildcards(model, target)
     yield from _convolutions(model, target)
+    yield from _resizes(model, target)
 
 
 def _float_inputs(model: Model, target: Target) -> Iterator[Finding]:
@@ -136,6 +146,26 @@ def _convolutions(model: Model, target: Target) -> Iterator[Finding]:
         ).on(target, limit)
 
 
+def _resizes(model: Model, target: Target) -> Iterator[Finding]:
+    limit = graph_limits().resizes_after_recurrence
+    if not (may_hold(limit, target) and model.find("Resize") and model.find(*limit.names)):
+        return
+    on_host = (*graph_limits().shape_tensors.names, *graph_limits().more_shape_tensors.names)
+    starts = [node for tensor, node in _all_sources(model, target, on_host).items() if tensor in model.producers]
+    computed = sized_after(starts, model, _MAY_DROP_AN_AXIS)
+    layers = [node for node in model.find(*limit.names) if node.input(0) in computed]
+    sequences = sized_after(layers, model, _MAY_DROP_AN_AXIS)
+    if nodes := [node for node in reached(model.find("Resize"), model, target) if node.input(0) in sequences]:
+        yield Refusal(
+            what=f"{target.label} cannot resize a recurrent layer's sequence whose length the GPU computes",
+            evidence=quote_nodes(nodes),
+            why="its compiler cannot carry that length past the layer's loop, and stops with an internal error",
+            fix="pick the new elements with Gather, or cut the model in two where the length is computed",
+            nodes=labels(nodes),
+            explains=("graph-compiler-failed",),
+        ).on(target, limit)
+
+
 def _iterations(model: Model, target: Target) -> Iterator[Finding]:
     limit, slots = graph_limits().sizes_in_loops, graph_limits().shape_tensors.inputs
     bodies = [body for loop in model.find("Loop", "Scan") for body in loop.bodies.values()]
@@ -161,6 +191,11 @@ def _iterations(model: Model, target: Target) -> Iterator[Finding]:
 
 
 def _sources(model: Model, target: Target, through: Sequence[str]) -> dict[Tensor, Node]:
+    """Those of a fixed size, since no other can be a shape tensor."""
+    return {tensor: node for tensor, node in _all_sources(model, target, through).items() if tensor.volume}
+
+
+def _all_sources(model: Model, target: Target, through: Sequence[str]) -> dict[Tensor, Node]:
     """The run-time values that shapes are computed from, each with a node that it sizes."""
     slots = graph_limits().shape_tensors.inputs
     sized = reached(model.find(*(op for op in slots if target.imports(op))), model, target)
@@ -175,7 +210,7 @@ def _sources(model: Model, target: Target, through: Sequence[str]) -> dict[Tenso
         maker = model.producers.get(tensor)
         if maker and maker.op in through:
             waiting += [(each, node) for each in maker.inputs[: 1 if maker.op == "CastLike" else None] if each]
-        elif tensor.volume:
+        else:
             sources[tensor] = node
     return sources
 

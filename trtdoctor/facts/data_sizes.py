@@ -1,6 +1,7 @@
 """The tensors whose shapes depend on the values that a model computes."""
 
 import math
+from collections.abc import Collection
 
 from trtdoctor.facts.model import Graph, Model, Node, Origin, Tensor
 from trtdoctor.tables.graph_limits import graph_limits
@@ -67,13 +68,19 @@ def solved_wildcard(node: Node) -> tuple[int, ...] | None:
     return tuple(-1 if at in unknown else have // used if size == -1 else size for at, size in enumerate(asked))
 
 
+def sized_after(starts: Collection[Node], model: Model, stops: tuple[str, ...] = ()) -> set[Tensor | None]:
+    """The nodes' first results, and what follows them with an open size. `stops` are prefixes of operators."""
+    later: set[Tensor | None] = {first for node in starts if (first := node.output(0))}
+    for node in model.nodes if starts else ():
+        if not later.isdisjoint(node.inputs) and not node.op.startswith(stops):
+            later.update(each for each in node.outputs if each and each.volume is None)
+    return later
+
+
 def convolutions_of_computed_length(model: Model) -> list[Node]:
     """The 1-D convolutions over a length that a Range takes from the GPU, as in the decoder of a speech model."""
     ranges = [node for node in model.find("Range") if (end := node.input(1)) and _is_from_top_k(end, model)]
-    later: set[Tensor | None] = {node.output(0) for node in ranges}
-    for node in model.nodes if ranges else ():
-        if not later.isdisjoint(node.inputs):
-            later.update(each for each in node.outputs if each and each.volume is None)
+    later = sized_after(ranges, model)
     return [
         node
         for node in model.find("Conv", "ConvTranspose")

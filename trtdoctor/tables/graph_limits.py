@@ -50,6 +50,7 @@ class GraphLimits(Row, frozen=True, kw_only=True):
     one_hot_sizes: Span
     random_sizes: Span
     convolutions_of_computed_length: Span
+    resizes_after_recurrence: Named
     wildcard_of_selection: Span
     sizes_in_loops: Span
     data_dependent_shapes: Named

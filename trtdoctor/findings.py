@@ -64,7 +64,7 @@ class Repair(Struct, frozen=True):
 
 
 class Claim(Word):
-    """What an error says will happen, and so what a real TensorRT can disprove."""
+    """What a finding says will happen, and so what a real TensorRT can disprove."""
 
     BUILD_FAILS = "build-fails"
     RUN_FAILS = "run-fails"

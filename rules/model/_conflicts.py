@@ -8,7 +8,7 @@ from trtdoctor.common.text import dimensions, listed
 from trtdoctor.facts.model import MOST_QUOTED_NODES, SHAPE_CONFLICT, Graph, Node
 from trtdoctor.facts.reinferred import Reinferred
 from trtdoctor.facts.target import Target
-from trtdoctor.findings import Evidence, Finding, Severity
+from trtdoctor.findings import Claim, Evidence, Finding, Severity
 from trtdoctor.tables.graph_limits import graph_limits
 
 from ._parser import holds, unconditional
@@ -34,7 +34,8 @@ def unless_it_builds(finding: Finding, again: Reinferred, target: Target) -> Fin
     if not smaller_fit or not holds(graph_limits().builds_with_unfit_largest_shapes, target):
         return finding
     why = f"{target.label} builds the engine all the same, but the model cannot run on such inputs"
-    return replace(finding, severity=Severity.WARNING, what=f"at the largest shapes, {finding.what}", why=why)
+    what = f"at the largest shapes, {finding.what}"
+    return replace(finding, severity=Severity.WARNING, claim=Claim.RUN_FAILS, what=what, why=why)
 
 
 def quote_conflicts(nodes: Iterable[Node]) -> tuple[Evidence, ...]:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from trtdoctor.facts.model import Graph, Model, Node, Origin
 from trtdoctor.facts.target import Target
-from trtdoctor.findings import Confidence, Evidence, Finding, Severity
+from trtdoctor.findings import Claim, Confidence, Evidence, Finding, Severity
 from trtdoctor.tables.graph_limits import graph_limits
 from trtdoctor.tables.releases import Span
 
@@ -85,4 +85,5 @@ class Refusal(Struct, frozen=True, kw_only=True):
             basis=f"{span.source}; not tried on {target.label}" if carried_over else str(span.source),
             nodes=self.nodes,
             explains=self.explains,
+            claim=Claim.BUILD_FAILS,
         )

@@ -187,6 +187,7 @@ def _iterations(model: Model, target: Target) -> Iterator[Finding]:
             why="it works out every shape once, before the first iteration",
             fix="take rows with Gather, or keep the largest size and mask; or run the loop outside the engine",
             nodes=labels(nodes),
+            explains=("builder-internal-error",),
         ).on(target, limit)
 
 

@@ -120,6 +120,13 @@ def _has_other_pads(node: Node) -> bool:
     return mode != "VALID" and (mode != "NOTSET" or uneven or len(totals) == 1)
 
 
+@repairs("unsupported-rank")
+def widen_vectors(problem: Problem) -> list[Node]:
+    """The layers behind these need two axes. Measured on TensorRT-RTX 1.7."""
+    nodes = problem.find("ArgMax", "ArgMin", "Hardmax", "LogSoftmax", "Softmax")
+    return [node for node in nodes if (data := node.input(0)) and data.rank == 1]
+
+
 @repairs("scalar-gather-int8")
 def widen_scalar_gather(problem: Problem) -> list[Node]:
     """From a report on a BERT that fails in INT8 calibration on TensorRT 7."""

@@ -70,7 +70,7 @@ def pin_inputs(problem: Problem) -> Offer | None:
 @repairs("if-branch-mismatch", "parser-rejected-node", last_resort=True)
 def inline_branches(problem: Problem) -> list[Node]:
     """Measured on 8.6, with rotary embeddings and with torchvision's NMS."""
-    return [node for node in problem.find("If") if needed_branch(node)]
+    return [node for node in problem.find("If") if needed_branch(node, problem.model)]
 
 
 @repairs("shape-from-data")

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from support.models import convnet
 from trtdoctor.diagnosis import discovery
-from trtdoctor.findings import Confidence, Finding, Severity
+from trtdoctor.findings import Claim, Confidence, Finding, Severity
 
 
 @pytest.fixture
@@ -45,6 +45,13 @@ def test_the_trial_overrules_a_prediction(cli, rtx, fixtures, add_model_rule):
     assert [(each["severity"], each["what"]) for each in run.findings()] == [
         ("info", "the trial overruled a prediction: it fails")
     ]
+
+
+@pytest.mark.parametrize(("claim", "left"), [(Claim.BUILD_FAILS, "info"), (Claim.WRONG_RESULTS, "warning")])
+def test_the_trial_overrules_only_a_warning_that_the_build_may_fail(cli, rtx, fixtures, add_model_rule, claim, left):
+    add_model_rule(lambda: [replace(each, severity=Severity.WARNING, claim=claim) for each in wrong_prediction()])
+    [finding] = cli("check", fixtures / "convnet.onnx", "--target", rtx, "--format", "json").findings()
+    assert finding["severity"] == left
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def by_cause(judged: Sequence[tuple[Rule, Finding]], facts: Facts) -> list[Findi
                 severity = Severity.INFO  # whatever TensorRT feared, the engine is right
             quotes = tuple(Evidence(TRIAL_LOG, each.text) if each.line else each for each in finding.evidence)
             finding = replace(finding, source=Source.TRIAL, severity=severity, evidence=quotes)
-        elif finding.severity is Severity.ERROR and trial and _disproves(trial, finding.claim):
+        elif trial and _is_testable(finding, rule) and _disproves(trial, finding.claim):
             finding = _overruled(finding)
         elif finding.severity is Severity.ERROR and rule.subject == "model":
             finding = with_upgrade(finding, rule, facts)
@@ -48,6 +48,11 @@ def by_cause(judged: Sequence[tuple[Rule, Finding]], facts: Facts) -> list[Findi
 def place_of(finding: Finding) -> tuple[int, bool, bool, float]:
     """What was seen comes before what is predicted, and what is slow after what is wrong, the costliest first."""
     return finding.severity.rank, finding.stake > 0, finding.source is Source.PREDICTION, -finding.stake
+
+
+def _is_testable(finding: Finding, rule: Rule) -> bool:
+    """Other warnings, such as that of a known defect, may hold at another optimization level or on another GPU."""
+    return finding.severity is Severity.ERROR or (finding.severity is Severity.WARNING and rule.subject == "model")
 
 
 def _disproves(trial: Trial, claim: Claim | None) -> bool:

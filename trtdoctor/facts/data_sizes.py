@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection
 
 from trtdoctor.facts.model import Graph, Model, Node, Origin, Tensor
+from trtdoctor.facts.same_sizes import outcome_of
 from trtdoctor.tables.graph_limits import graph_limits
 
 SELECTING = ("NonMaxSuppression", "NonZero")
@@ -45,11 +46,11 @@ def empty_branch(node: Node) -> str | None:
     return next((name for name, body in branches if all(each.volume == 0 for each in body.outputs)), None)
 
 
-def needed_branch(node: Node) -> str | None:
+def needed_branch(node: Node, model: Model) -> str | None:
     """The branch of an If that the known shapes choose; or the one that also copes with an empty input."""
     condition = node.input(0)
-    if node.op == "If" and condition and condition.values in ((True,), (False,)):
-        return "then_branch" if condition.values == (True,) else "else_branch"
+    if node.op == "If" and condition and (outcome := outcome_of(condition, model)) is not None:
+        return "then_branch" if outcome else "else_branch"
     empty = empty_branch(node) if condition and condition.origin is Origin.SHAPE else None
     return next((name for name in node.bodies if name != empty), None) if empty else None
 

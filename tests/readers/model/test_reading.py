@@ -52,6 +52,13 @@ def field(number, length):
     return wire._header(number, length)
 
 
+@pytest.mark.parametrize("signal", ["float[1,64]", "float[1,64,1]"])
+def test_shapes_are_followed_through_an_stft_as_pytorch_writes_it(signal):
+    text = f'({signal} x) => (y) {{ z = STFT<onesided=1>(x, step, "", size) y = Abs(z) }}'
+    found = read(model(text, opset=17, weights={"step": np.int64(8), "size": np.int64(16)}))
+    assert found.graph.outputs[0].shape == (1, 7, 9, 2)
+
+
 def test_an_array_written_one_element_at_a_time():
     head = TensorProto(name="w", data_type=TensorProto.INT64, dims=[5000]).SerializeToString()
     tensor = head + b"\x38\x05" * 5000

@@ -66,6 +66,41 @@ def test_selected_rows_keep_their_order(fix, rest, result):
         agree({"x": random.normal(size=(9, 2)).astype(F32), "m": random.normal(seed - 3, 1, 9).astype(F32)})
 
 
+def by_columns(new):
+    """`x[:, mask] = new`, as TorchScript exports it."""
+    return model(
+        f"""(float[3,6] x, float[6] m) => (float[3,6] y) {{ mask = Greater(m, zero) n = NonZero(mask)
+            columns = Transpose(n) both = Add(lines, columns) size = Shape(both) {new} updates = Reshape(new, size)
+            a = Expand(lines, size) b = Expand(columns, size) a2 = Unsqueeze(a, last) b2 = Unsqueeze(b, last)
+            places = Concat<axis=-1>(a2, b2) y = ScatterND(x, places, updates) }}""",
+        opset=17,
+        weights={"zero": F32(0), "last": [-1], "lines": np.arange(3).reshape(3, 1, 1)},
+    )
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        "own = Gather<axis=1>(x, columns) by = Gather(m, columns) new = Mul(own, by)",
+        "own = Gather<axis=1>(x, columns) new = Reshape(own, last)",
+        "new = Expand(zero, size)",
+    ],
+    ids=["its own", "flattened", "one value"],
+)
+def test_an_assignment_to_columns_reaches_them(fix, rtx, new):
+    fixed = fix(by_columns(new), "--trial", target=rtx)
+    assert (fixed.status, "verdict: builds" in fixed.out) == (0, True), fixed.out
+    for seed in range(7):
+        random = np.random.default_rng(seed)
+        agree({"x": random.normal(size=(3, 6)).astype(F32), "m": random.normal(seed / 2 - 1, 1, 6).astype(F32)})
+
+
+def test_columns_that_are_dealt_out_in_another_order_are_not_repaired(fix):
+    new = "own = Gather<axis=1>(x, columns) turned = Transpose<perm=[1,0,2]>(own) new = Reshape(turned, last)"
+    fixed = fix(by_columns(new), "--no-trial", **RTX)
+    assert (fixed.status, fixed.lines("repaired")) == (1, []), fixed.out
+
+
 COUNT = "flat = Reshape(mask, last) ones = Cast<to=7>(flat) count = ReduceSum(ones)"
 ASSIGNMENTS = {
     "one value": f"{COUNT} many = Expand(zero, count) new = Reshape(many, last)",

@@ -58,6 +58,9 @@ class Inference:
             if conflict and any(tensor and tensor.dtype == "bfloat16" for tensor in inputs):
                 types, conflict = _ask_as_float16(node, domain, opset, inputs) or (types, conflict)
             if not domain and inputs and inputs[0]:
+                if conflict and node.op_type == "STFT" and (shape := inputs[0].shape) and len(shape) == 2:
+                    signal = replace(inputs[0], shape=(*shape, 1))  # PyTorch leaves out the last axis of a real one
+                    types = _ask_onnx(node, domain, opset, [signal, *inputs[1:]])[0]
                 types, conflict = _refine(node, inputs[0], inputs, types, conflict)
             self._known[key] = types, conflict
         return self._known[key]

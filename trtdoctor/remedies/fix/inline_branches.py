@@ -15,7 +15,7 @@ def repair(job: Job) -> str:
 
 def inline(job: Job, nodes: Iterable[ir.Node]) -> None:
     for node in nodes:
-        if branch := needed_branch(job.facts.by_label[node.name or ""]):
+        if branch := needed_branch(job.facts.by_label[node.name or ""], job.facts):
             _inline(Builder(job.model, node), node.attributes[branch].as_graph())
 
 

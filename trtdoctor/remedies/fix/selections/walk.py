@@ -84,7 +84,11 @@ class Walk:
                     write, data.reshape(-1, *map(data.size, range(depth, _rank(facts.input(0))))), index.on(0)
                 )
             case "ScatterND" | "ScatterElements" if index and index.axis == 0 and not attribute(node, "axis"):
-                self._scatter(write, facts, index, rows, selected.get(2))
+                self._scatter(write, facts, index, rows, self._new_rows(node, index))
+            case "ScatterND" if index and index.axis < _rank(facts.input(1)) - 1:
+                self._scatter(write, facts, index, rows, self._new_rows(node, index))
+            case "Reshape" if rows and axis_after(facts, 0, rows.axis) is None and _are_updates(node.outputs[0]):
+                pass  # `_new_rows` looks through it
             case "Gather" | "GatherND" if index and rows and (along or node.op_type == "GatherND"):
                 self._pass(write, facts, {1: index})
             case "Gather" | "GatherND" if rows and (along or node.op_type == "GatherND") and not index:
@@ -185,6 +189,19 @@ class Walk:
                 return self._wanted(users[0])
         return _UNBOUNDED
 
+    def _new_rows(self, scatter: ir.Node, index: Rows) -> Rows | None:
+        """Those of the updates. For `x[:, mask] = values`, TorchScript flattens them and shapes them like the index."""
+        updates = scatter.inputs[2]
+        if (new := self.rows.get(updates.name if updates else None)) is None:
+            flattened = self.rows.get(root_of(updates, ("Reshape",)).name)
+            new = flattened and flattened.on(index.axis)
+            if new and not (index.source and new.source == index.source):
+                raise CannotRepair(f"{scatter.name} is given rows that another mask selected")
+        same_places = (new.axis, new.source) == (index.axis, index.source) if new else one_value(self._job, updates)
+        if index.axis and not same_places:
+            raise CannotRepair(f"{scatter.name} deals values out along an axis that is not the first")
+        return new
+
     def _scatter(self, write: Writer, facts: Node, index: Rows, rows: Rows | None, new: Rows | None) -> None:
         node = write.build.node
         data, indices, updates = map(write.of, node.inputs)
@@ -193,7 +210,7 @@ class Walk:
         single = one_value(self._job, node.inputs[2]) if overwrites and not new else None
         if index.source and new and new.source != index.source and new.axis == 0:
             updates = dealt_out(packed(updates, new)[0], index)
-        elif index.source and not (new or single):
+        elif index.source and not (new or single or index.axis):
             updates = dealt_out(updates, index)
         if overwrites:
             sizes, depth = [data.size(axis) for axis in range(rank)], rank - _rank(facts.input(2)) + 1
@@ -263,6 +280,15 @@ class Walk:
         )
         self.rows.update({each.name: kept for each in node.outputs if is_used(each)})
         write.build.replace(best, positions)
+
+
+def _are_updates(value: ir.Value) -> bool:
+    """Whether nothing reads it but a ScatterND, as its updates, perhaps through further reshapes."""
+    return not value.is_graph_output() and all(
+        (user.op_type, at) == ("ScatterND", 2)
+        or ((user.op_type, at) == ("Reshape", 0) and _are_updates(user.outputs[0]))
+        for user, at in value.uses()
+    )
 
 
 def _rank(tensor: Tensor | None) -> int:

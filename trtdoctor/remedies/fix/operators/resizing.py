@@ -23,19 +23,24 @@ def resize(
     mode, rank, outside = write.attribute("mode", "nearest"), len(image.shape), []
     for axis in _resized_axes(write, image, roi, scales, sizes):
         later = range(1, rank - axis.position)
-        source, last = _source(write, axis), axis.old.cast(FLOAT) - 1
+        source = _source(write, axis)
         if mode == "nearest":
-            image = image.gather(_nearest(write, source).clip(0, last).cast(INT64), axis.position)
+            image = _picked(image, _nearest(write, source), axis)
         else:
             pixels, weights = _taps(write, axis, source, mode)
-            picked = image.gather(pixels.clip(0, last).cast(INT64), axis.position)
+            picked = _picked(image, pixels, axis)
             weights = weights.cast(image.dtype).unsqueeze(*(each + 1 for each in later))
             image = (picked * weights).reduce("Sum", axis.position + 1)
         if axis.region:
-            outside.append(((source < 0) | (source > last)).unsqueeze(*later))
+            outside.append(((source < 0) | (source > axis.old.cast(FLOAT) - 1)).unsqueeze(*later))
     for places in outside:
         image = write.term(write.attribute("extrapolation_value", 0.0), image.dtype).where(places, image)
     return image
+
+
+def _picked(image: Term, pixels: Term, axis: _Axis) -> Term:
+    """Clipped as integers, since TensorRT-RTX 1.7 can fail on a float bound that the GPU computes."""
+    return image.gather(pixels.cast(INT64).clip(0, axis.old - 1), axis.position)
 
 
 def _resized_axes(

@@ -91,7 +91,13 @@ def run(folder, level=0):
         if not parser.parse_from_file(str(path)):
             return f"refused: {parser.get_error(0)}"
         for tensor in map(network.get_input, range(network.num_inputs)):
-            profile.set_shape(tensor.name, *(samples[at][tensor.name].shape for at in (0, 0, -1)))
+            values = [samples[at][tensor.name] for at in (0, 0, -1)]
+            if tensor.is_shape_tensor:
+                profile.set_shape_input(tensor.name, *(each.ravel().tolist() for each in values))
+            else:
+                profile.set_shape(tensor.name, *(each.shape for each in values))
+        if any(layer.type in (trt.LayerType.QUANTIZE, trt.LayerType.DEQUANTIZE) for layer in network):
+            config.set_flag(trt.BuilderFlag.INT8)
         config.add_optimization_profile(profile)
         config.builder_optimization_level = int(level)
         config.clear_flag(trt.BuilderFlag.TF32)  # it would reorder detections whose scores all but tie

@@ -25,8 +25,8 @@ SETUPS = {
     "fp32": ("resnet18", BATCH, {}),
     "fp16": ("resnet18", BATCH, {"fp16": True}),
     "fp16-uint8": ("uint8", BATCH, {"fp16": True}),
-    "qdq-no-residuals": ("no-residuals", BATCH, {"int8": True, "tolerance": 1}),
-    "qdq": ("qdq", BATCH, {"int8": True, "tolerance": 1}),
+    "qdq-no-residuals": ("no-residuals", BATCH, {"int8": True}),
+    "qdq": ("qdq", BATCH, {"int8": True}),
     "fp16-single": ("resnet18", 1, {"fp16": True}),
 }
 
@@ -60,13 +60,11 @@ def options_of(folder, name):
 
 
 def build(folder, python):
+    """With a wide tolerance, so that each setup keeps its precision."""
     for name in SETUPS:
         path, options = options_of(folder, name)
-        print(
-            name,
-            trtdoctor.build(path, folder / f"{name}.engine", force=True, python=python, **options).summary,
-            flush=True,
-        )
+        report = trtdoctor.build(path, folder / f"{name}.engine", force=True, python=python, tolerance=1, **options)
+        print(name, report.summary, flush=True)
 
 
 def time(folder, python):

@@ -31,7 +31,7 @@ SETUPS = {
 }
 
 
-def prepare(folder, _python):
+def prepare(folder, _python, _names):
     data = ["--data", folder / "images" / "calibration", "--method", "minmax", "--target", "8.6", "--tolerance", "1"]
     subprocess.run(["trtdoctor", "calibrate", folder / "resnet18.onnx", *data, "-o", folder / "qdq.onnx", "--force"])
     model = onnx.load(folder / "qdq.onnx")
@@ -59,16 +59,16 @@ def options_of(folder, name):
     return path, {"shapes": f"{onnx.load(path).graph.input[0].name}:{batch}x3x224x224", **precision}
 
 
-def build(folder, python):
+def build(folder, python, names):
     """With a wide tolerance, so that each setup keeps its precision."""
-    for name in SETUPS:
+    for name in names:
         path, options = options_of(folder, name)
         report = trtdoctor.build(path, folder / f"{name}.engine", force=True, python=python, tolerance=1, **options)
         print(name, report.summary, flush=True)
 
 
-def time(folder, python):
-    for name in SETUPS:
+def time(folder, python, names):
+    for name in names:
         report = trtdoctor.check(folder / f"{name}.engine", time=True, python=python)
         print(name, *(line["text"] for line in report.to_dict()["examined"][1:]), *report.notes, sep="\n  ")
         print(
@@ -76,13 +76,15 @@ def time(folder, python):
             sep="\n",
             flush=True,
         )
-        command = [
-            "trtexec",
-            f"--loadEngine={folder / name}.engine",
-            f"--shapes={options_of(folder, name)[1]['shapes']}",
-        ]
-        log = subprocess.run(command, capture_output=True, text=True).stdout
-        print("  trtexec:", *re.findall(r"(H2D Latency|GPU Compute Time): .*(median = \S+)", log), flush=True)
+        trtexec(folder, name)
+        if any(each.rule == "launch-bound" for each in report.findings):
+            trtexec(folder, name, "--useCudaGraph")
+
+
+def trtexec(folder, name, *flags):
+    engine = [f"--loadEngine={folder / name}.engine", f"--shapes={options_of(folder, name)[1]['shapes']}"]
+    log = subprocess.run(["trtexec", *engine, *flags], capture_output=True, text=True).stdout
+    print("  trtexec", *flags, *re.findall(r"(\w+ Latency|GPU Compute Time): .*(median = \S+)", log), flush=True)
 
 
 if __name__ == "__main__":
@@ -90,5 +92,6 @@ if __name__ == "__main__":
     parser.add_argument("step", choices=("prepare", "build", "time"))
     parser.add_argument("folder", type=Path)
     parser.add_argument("--python", type=Path)
+    parser.add_argument("--only", nargs="+", choices=SETUPS, default=list(SETUPS))
     arguments = parser.parse_args()
-    globals()[arguments.step](arguments.folder, arguments.python)
+    globals()[arguments.step](arguments.folder, arguments.python, arguments.only)

@@ -18,7 +18,7 @@ from trtdoctor.common.text import did_you_mean, listed
 from trtdoctor.facts.build import Build
 from trtdoctor.facts.command import Command, Edit
 from trtdoctor.facts.layers import has_float_layer, has_wildcards, layer_name, matches, named_nodes
-from trtdoctor.facts.model import Model
+from trtdoctor.facts.model import Model, Origin
 from trtdoctor.facts.target import Target
 from trtdoctor.findings import Confidence, Evidence, Finding, Severity
 from trtdoctor.tables.flags import Role
@@ -57,7 +57,7 @@ def check(build: Build, target: Target, model: Model | None, command: Command | 
 def _unmatched(
     types: Mapping[str, str], role: Role, quote: Evidence, model: Model, command: Command, wildcards: bool
 ) -> Iterator[Finding]:
-    names = {*map(layer_name, model.nodes), *(tensor.name for tensor in model.tensors if tensor.weights)}
+    names = {*map(layer_name, model.nodes), *(tensor.name for tensor in model.tensors if tensor.origin < Origin.FOLDED)}
     idle = [
         name
         for name in types

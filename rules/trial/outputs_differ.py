@@ -31,8 +31,7 @@ def check(verification: Verification, model: Model, build: Build, target: Target
     yield Finding(
         severity=Severity.ERROR,
         claim=Claim.WRONG_RESULTS,
-        what=f"the {verification.precision.upper()} engine and ONNX Runtime disagree on "
-        + listed(each.label for each in wrong),
+        what=f"the engine and ONNX Runtime disagree on {listed(each.label for each in wrong)}",
         evidence=tuple(Evidence(f"output {each.label}", each.story) for each in wrong[:3]),
         why=f"the tolerance is {percent(verification.tolerance)}",
         fix=_fix(model, build, target),

@@ -19,9 +19,9 @@ class Verifier:
 
     def __init__(self, facts: Facts, request: Request, truth: Model | None = None) -> None:
         model, build = facts[Model], facts[Build]
-        self._precision = precision_of(model, build)
-        self._tolerance = tolerance_for(self._precision, build.tolerance)
-        most = INT8_BATCHES if self._precision == "int8" else MOST_BATCHES
+        precision = precision_of(model, build)
+        self._tolerance = tolerance_for(precision, build.tolerance)
+        most = INT8_BATCHES if precision == "int8" else MOST_BATCHES
         probes = probes_for(model, facts[Profile], request, most)
         self.samples = [probe.sample for probe in probes[:1]]
         """To run the engine on. The first has the usual shapes."""
@@ -47,4 +47,4 @@ class Verifier:
         if reference.left_out:
             return facts.lacking(Verification, f"ONNX Runtime fails at the {' and '.join(reference.left_out)} shapes")
         found = reference.differences(trial.outputs)
-        return facts.plus(Verification(found, reference.made_up, reference.story, self._precision, self._tolerance))
+        return facts.plus(Verification(found, reference.made_up, reference.story, self._tolerance))

@@ -107,7 +107,6 @@ class Verification(Fact, frozen=True):
     made_up: bool
     inputs: str
     """What the engine was fed, such as `4 batches of your data`."""
-    precision: Precision
     tolerance: float
 
     @property

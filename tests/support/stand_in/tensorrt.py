@@ -66,10 +66,15 @@ class Driver:
         ctypes.memmove(data, address.value, size.value)
 
     def cuEventElapsedTime(self, milliseconds, start, end):
-        milliseconds._obj.value = float(os.environ.get("STAND_IN_MS", "2")) if start.value == 2 else 0.01
+        milliseconds._obj.value = 0.01 if self.copying else float(os.environ.get("STAND_IN_MS", "2"))
+
+    def cuMemcpyHtoDAsync_v2(self, *arguments):
+        self.copying = True
+
+    cuMemcpyDtoHAsync_v2 = cuMemcpyHtoDAsync_v2
 
     def cuEventCreate(self, event, flags):
-        self.events = event._obj.value = vars(self).get("events", 0) + 1
+        self.copying = False
 
     def __getattr__(self, name):
         return lambda *arguments: 0

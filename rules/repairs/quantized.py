@@ -3,6 +3,7 @@
 from trtdoctor.facts.model import Node, Tensor
 from trtdoctor.facts.repair import Problem, Reach, repairs
 from trtdoctor.tables.calibrating import feature
+from trtdoctor.tables.results import trait
 
 from ._values import extremes, is_constant
 
@@ -34,7 +35,8 @@ def quantized_to_qdq(problem: Problem) -> list[Node]:
     zeros = [each for node in (*nodes, *model.find(*_PAIRS)) for each in _zero_points(node)]
     symmetric = all(each and each.dtype in ("int8", "int32") and extremes(each) == (0, 0) for each in zeros)
     readable = problem.target.matches(*feature("per_channel_qdq")) and (model.opset or 0) >= 13
-    return nodes if symmetric and readable and not model.find(*_DYNAMIC) else []
+    builds = not problem.target.matches(*trait("int8-activations-lack-kernels").span)
+    return nodes if symmetric and readable and builds and not model.find(*_DYNAMIC) else []
 
 
 @repairs("quantized-operator", "qdq-asymmetric", "qdq-uint8", reach=Reach.MODEL)

@@ -45,6 +45,7 @@ class GraphLimits(Row, frozen=True, kw_only=True):
     if_shapes: Span
     if_ranks: Span
     blank_outputs: Span
+    constant_boolean_outputs: Span
     shape_tensors: ShapeTensors
     more_shape_tensors: Named
     one_hot_sizes: Span

@@ -58,6 +58,12 @@ def test_quantized_operators_go(fix, way, seed):
     assert ("QuantizeLinear" in fixed.operators) == (way == "symmetric")
 
 
+def test_8_6_gets_no_qdq_form_that_its_builder_refuses(fix):
+    quantize("symmetric", 0)
+    fixed = fix(None, "--tolerance", "0.02")
+    assert (fixed.status, fixed.proved, "QuantizeLinear" in fixed.operators) == (0, True, False), fixed.out
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_four_bit_weights_become_float(fix, seed):
     random = np.random.default_rng(seed)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.models import model
 from support.probes import probes
 from trtdoctor.diagnosis import discovery
 
@@ -98,6 +99,19 @@ def test_a_patch_level_of_zero_is_not_the_same_as_none(check):
     for targets in (("8.6", "8.6.0"), ("8.6.0", "8.6")):
         verdicts = {target: bool(loud(check(probes()["trilu_4d"], target=target))) for target in targets}
         assert verdicts == {"8.6": False, "8.6.0": True}
+
+
+@pytest.mark.parametrize(
+    ("maker", "target", "fires"),
+    [
+        ("Constant<value=bool{1}>()", "8.6", True),
+        ("Constant<value=bool{1}>()", "10.3", False),
+        ("Less(x, x)", "8.6", False),
+    ],
+)
+def test_a_boolean_constant_cannot_be_an_output(check, maker, target, fires):
+    proto = model(f"(float x) => (float y, bool flag) {{ y = Relu(x) flag = {maker} }}")
+    assert bool(check(proto, target=target).findings("unsupported-output")) is fires
 
 
 def test_every_error_rule_has_a_case():

@@ -6,7 +6,7 @@ therefore be an integer, so the scales of a Resize or the limit of a Range canno
 shape also cannot come from a result that only the GPU computes, such as an ArgMax. Inside a loop, a shape or
 the bounds of a Slice cannot follow from the iteration: the builder stops, often with an internal error.
 TensorRT 8.6 also fails on a shape from OneHot or from random numbers, on a -1 beside a size that
-NonZero or NMS decides, and on 1-D convolutions over a length that the GPU computes. TensorRT-RTX fails on a Resize
+NonZero or NMS decides, and on convolutions over an unbounded length from the GPU. TensorRT-RTX fails on a Resize
 of what an LSTM, GRU or RNN makes of such a length.
 
 ## Fix
@@ -112,7 +112,7 @@ def _random_numbers(model: Model, target: Target) -> Iterator[Finding]:
             what=f"{target.label} cannot compute a shape from random numbers",
             evidence=quote_nodes(nodes, "its size follows from a random draw"),
             why="it tries to work out the whole path to a shape on the host, where it cannot draw",
-            fix="pass the noise in as an input, or put a step that only the GPU runs, such as TopK, before the size",
+            fix="pass the noise in as an input, or take the positions from NonZero of a mask that has a fixed length",
             nodes=labels(nodes),
         ).on(target, limit)
 
@@ -138,10 +138,10 @@ def _convolutions(model: Model, target: Target) -> Iterator[Finding]:
     limit = graph_limits().convolutions_of_computed_length
     if may_hold(limit, target) and (nodes := reached(convolutions_of_computed_length(model), model, target)):
         yield Refusal(
-            what=f"{target.label} cannot build 1-D convolutions over a length that the GPU computes",
+            what=f"{target.label} cannot build convolutions over a length that the GPU computes",
             evidence=quote_nodes(nodes),
-            why="it moves their reshapes past the next steps, and then finds no tactic for the reshapes that it added",
-            fix="write them as 2-D convolutions, or cut the model in two where the length is computed",
+            why="it knows no limit to that length, and stops with an internal error or finds no tactic",
+            fix="give the length an upper limit, or cut the model in two where the length is computed",
             nodes=labels(nodes),
         ).on(target, limit)
 

@@ -64,6 +64,8 @@ def _has_plainer_form(node: Node) -> bool:
             return ranked and (extremes(second) or (0,))[0] < 0
         case "Pad":
             return ranked and is_constant(node.input(3))
+        case "RandomNormalLike" | "RandomUniformLike":
+            return bool(data and is_constant(data) and data.dtype and data.rank and data.volume)
         case "Resize":
             stretches = given.get("keep_aspect_ratio_policy", "stretch") == "stretch"
             return ranked and "axes" in given and stretches and not given.get("antialias")

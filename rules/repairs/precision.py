@@ -1,5 +1,6 @@
 """Keeps a model right in a lower precision."""
 
+from trtdoctor.facts.buckets import bucket_chains
 from trtdoctor.facts.layers import named_nodes
 from trtdoctor.facts.model import Node
 from trtdoctor.facts.narrowing import narrowable
@@ -13,6 +14,12 @@ def clamp_masks(problem: Problem) -> Offer | None:
         return Offer() if problem.rule in ("", "fp16-constant-overflow") else None
     is_mask = problem.model.find("Softmax", "Attention") and not problem.find("Conv", "Gemm", "MatMul")
     return Offer() if is_mask else None
+
+
+@repairs("fp16-moves-buckets")
+def tabulate_buckets(problem: Problem) -> list[Node]:
+    """`fix --fp16` asks for it on every release, since only integers are safe from a fused kernel's rounding."""
+    return list(bucket_chains(problem.model)) if (problem.model.opset or 0) >= 12 else []
 
 
 @repairs(reach=Reach.MODEL)

@@ -10,6 +10,7 @@ from trtdoctor.facts.data_sizes import (
     needed_branch,
     sized_by_chance,
     solved_wildcard,
+    unbounded_ranges,
 )
 from trtdoctor.facts.model import Node, Origin
 from trtdoctor.facts.placement import detector_head, raw_outputs
@@ -17,9 +18,11 @@ from trtdoctor.facts.repair import REFUSALS, Offer, Problem, Reach, repairs
 from trtdoctor.facts.sorts import elements_read
 from trtdoctor.tables.graph_limits import graph_limits
 
-from ._values import is_computed
+from ._values import is_computed, is_constant
 
 _MOST_PINNED = 16
+_USUAL_LENGTH = 2048
+"""In the frames of a Piper voice, that is over 20 seconds of speech."""
 
 
 @repairs("input-not-constant", "unsupported-operator", reach=Reach.MODEL, last_resort=True)
@@ -74,15 +77,14 @@ def inline_branches(problem: Problem) -> list[Node]:
 
 
 @repairs("shape-from-data")
-def size_on_the_gpu(problem: Problem) -> list[Node]:
-    """Measured on 8.6, where it takes Piper past this refusal."""
-    return [node for node in sized_by_chance(problem.model) if node in problem.nodes and (node.opset or 0) >= 11]
-
-
-@repairs()
-def widen_convolutions(problem: Problem) -> list[Node]:
-    """Only `--also` asks for it, since no real 8.6 has built its result."""
-    return convolutions_of_computed_length(problem.model)
+def bound_lengths(problem: Problem) -> Offer | None:
+    """Measured on 8.6, with a small decoder like Piper's. It needs a release that has NonZero."""
+    model, named = problem.model, set(problem.nodes)
+    nodes = [node for node in sized_by_chance(model) if node in named]
+    nodes += unbounded_ranges(model) if named.intersection(convolutions_of_computed_length(model)) else []
+    nodes = [node for node in dict.fromkeys(nodes) if is_constant(node.input(0)) and is_constant(node.input(2))]
+    possible = nodes and problem.target.imports("NonZero")
+    return Offer(nodes, ("--max-length", str(_USUAL_LENGTH))) if possible else None
 
 
 @repairs("shape-from-data")

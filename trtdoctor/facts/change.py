@@ -7,6 +7,7 @@ from msgspec import UNSET, UnsetType
 from msgspec.structs import asdict, replace
 
 from trtdoctor.facts.build import Build, ShapeRange
+from trtdoctor.facts.data_sizes import decides_a_shape
 from trtdoctor.facts.model import Model, Profile, Tensor
 from trtdoctor.findings import Change
 
@@ -48,5 +49,10 @@ def may_hold_shape(tensor: Tensor) -> bool:
 
 def profile_shapes(build: Build, model: Model, profile: Profile) -> dict[str, ShapeRange]:
     """What an optimization profile needs: the ranges of dynamic inputs, and the values of inputs that hold sizes."""
-    holding = [tensor.name for tensor in model.graph.inputs if may_hold_shape(tensor) and tensor.name in build.shapes]
-    return {**profile.shapes, **{name: build.shapes[name] for name in holding}}
+    given = {each: build.shapes[each.name] for each in model.graph.inputs if each.name in build.shapes}
+    values = {
+        tensor.name: sizes
+        for tensor, sizes in given.items()
+        if may_hold_shape(tensor) and (sizes.max != tensor.shape or decides_a_shape(tensor, model))
+    }
+    return {**profile.shapes, **values}

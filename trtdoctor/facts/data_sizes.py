@@ -78,15 +78,26 @@ def sized_after(starts: Collection[Node], model: Model, stops: tuple[str, ...] =
     return later
 
 
+def decides_a_shape(tensor: Tensor, model: Model) -> bool:
+    """Whether its values reach a size through the arithmetic that TensorRT does on the host."""
+    limit, carried = graph_limits().shape_tensors, {tensor}
+    for node in model.nodes:
+        if any(node.input(slot) in carried for slot in limit.inputs.get(node.op, ())):
+            return True
+        if node.op in limit.names and not carried.isdisjoint(node.inputs):
+            carried.update(filter(None, node.outputs))
+    return False
+
+
+def unbounded_ranges(model: Model) -> list[Node]:
+    """Those that take their end from the GPU, so that the builder knows no limit to their length."""
+    return [node for node in model.find("Range") if (end := node.input(1)) and _is_from_top_k(end, model)]
+
+
 def convolutions_of_computed_length(model: Model) -> list[Node]:
-    """The 1-D convolutions over a length that a Range takes from the GPU, as in the decoder of a speech model."""
-    ranges = [node for node in model.find("Range") if (end := node.input(1)) and _is_from_top_k(end, model)]
-    later = sized_after(ranges, model)
-    return [
-        node
-        for node in model.find("Conv", "ConvTranspose")
-        if node.input(0) in later and (weights := node.input(1)) and weights.rank == 3
-    ]
+    """Those over the length of an unbounded Range, as in the decoder of a speech model."""
+    later = sized_after(unbounded_ranges(model), model)
+    return [node for node in model.find("Conv", "ConvTranspose") if node.input(0) in later]
 
 
 def _is_from_top_k(tensor: Tensor, model: Model) -> bool:

@@ -1,6 +1,5 @@
 """The layers that TensorRT's parser makes of a model's nodes, and how a build names them."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
@@ -8,14 +7,11 @@ from fnmatch import fnmatchcase
 from msgspec.structs import replace
 
 from trtdoctor.facts.build import Build
-from trtdoctor.facts.model import Model, Node, Origin, Tensor
-from trtdoctor.facts.narrowing import data_of
+from trtdoctor.facts.model import Model, Node, Tensor
 from trtdoctor.facts.target import Target
 from trtdoctor.tables.flags import trtexec_span
 
 _MAKE_NO_ARITHMETIC = ("Constant", "Shape", "Size")
-_HOLD_THEIR_WEIGHTS = ("BatchNormalization", "Conv", "ConvTranspose", "InstanceNormalization")
-_LARGEST_CONSTANT = 16384
 
 
 def layer_name(node: Node) -> str:
@@ -73,48 +69,16 @@ def with_layer_flags(build: Build, model: Model) -> Build:
     if not nodes:
         return replace(build, keep_fp32=())
     uses = Counter(map(layer_name, model.nodes))  # the parser numbers a name that repeats
-    read, makers = _constants_of(nodes, model)
-    names = {node: name for node in (*nodes, *makers) if uses[name := layer_name(node)] == 1 and _can_be_spelt(name)}
+    names = {node: name for node in nodes if uses[name := layer_name(node)] == 1 and not set(name) & set(",'")}
     precisions = {name: "fp32" for node, name in names.items() if _computes_floats(node)}
     outputs = {name: "fp32" for node, name in names.items() if _gives_floats(node)}
-    constants = {each.name: "fp32" for each in read if each.name not in uses and _can_be_spelt(each.name)}
     return replace(
         build,
         keep_fp32=tuple(node.label for node in nodes if node not in names),
-        layer_precisions={**build.layer_precisions, **precisions, **constants},
-        layer_output_types={**build.layer_output_types, **outputs, **constants},
+        layer_precisions={**build.layer_precisions, **precisions},
+        layer_output_types={**build.layer_output_types, **outputs},
         constraints="obey",
     )
-
-
-def _constants_of(nodes: Iterable[Node], model: Model) -> tuple[list[Tensor], list[Node]]:
-    """The constants that these nodes read and that 16 bits would change, and the nodes that they pass through.
-
-    Each is a layer of its own, named like the tensor. Measured on 8.6: left free, it is rounded to FP16 although its
-    reader stays in FP32, which moved the position buckets of T5. The rounding of a large matrix averages out.
-    """
-    constants: dict[Tensor, None] = {}
-    makers: dict[Node, None] = {}
-    waiting = [each for node in nodes if node.op not in _HOLD_THEIR_WEIGHTS for each in data_of(node)]
-    for tensor in waiting:
-        if tensor.origin > Origin.FOLDED or not _is_float(tensor) or (tensor.volume or 0) > _LARGEST_CONSTANT:
-            continue
-        if tensor.origin < Origin.FOLDED:
-            constants |= {} if _is_exact_in_halves(tensor) else {tensor: None}
-        elif (maker := model.producers.get(tensor)) and maker not in makers:
-            makers[maker] = None
-            waiting += data_of(maker)
-    return list(constants), list(makers)
-
-
-def _is_exact_in_halves(tensor: Tensor) -> bool:
-    """Eight bits of precision and FP16's range suit both FP16 and BF16."""
-    parts = map(math.frexp, tensor.values or [math.nan])
-    return all((fraction * 256).is_integer() and abs(exponent) < 14 for fraction, exponent in parts)
-
-
-def _can_be_spelt(name: str) -> bool:
-    return not set(name) & set(",'")
 
 
 def has_float_layer(node: Node) -> bool:

@@ -150,6 +150,10 @@ class Request(Struct, frozen=True):
     change_outputs: Annotated[bool, Option(
         "--change-outputs", values.SWITCH, ("fix", "build"), "Let a repair change the model's outputs.",
     )] = False
+    max_length: Annotated[int | None, Option(
+        "--max-length", values.LENGTH, ("fix", "build"),
+        "Let a repair put this limit on a length that the model computes, such as that of its speech.",
+    )] = None
 
     # The gate
     verify: Annotated[bool, Option(

@@ -16,6 +16,8 @@ from trtdoctor.facts.build import Sizes
 from trtdoctor.findings import Severity
 from trtdoctor.tables import catalog
 
+_LONGEST = 1 << 24
+
 
 class Kind(Struct, frozen=True):
     metavar: str
@@ -155,6 +157,12 @@ def _level(value: object) -> int:
     return value
 
 
+def _length(value: object) -> int:
+    if type(value) is not int or not 1 <= value <= _LONGEST:
+        raise _wrong(f"a whole number from 1 to {_LONGEST}", value)
+    return value
+
+
 def _input_values(value: object) -> dict[str, tuple[float, ...]]:
     if not isinstance(value, Mapping):
         return _typed_input_values(map(_text, several(value)))
@@ -191,6 +199,7 @@ SECONDS = Kind("SECONDS", amount("").read, _typed_seconds)
 MEMORY = Kind("SIZE", _memory)
 SHAPES = Kind("SHAPES", _shapes)
 LEVEL = Kind("0..5", _level, lambda text: _level(int(text) if len(text) == 1 and text.isdecimal() else text))
+LENGTH = Kind("N", _length, lambda text: _length(int(text) if len(text) < 10 and text.isdecimal() else text))
 INPUT_VALUES = Kind("NAME=VALUES", _input_values, repeatable=True)
 SEVERITY = Kind("[error|warning]", lambda value: Severity(_choice(value, "error", "warning")))
 IMAGE_SIZE = Kind("HxW", _image_size, _typed_image_size)

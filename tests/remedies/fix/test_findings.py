@@ -209,6 +209,14 @@ def test_shapes_are_pinned_and_their_arithmetic_folded(fix):
     assert [axis.dim_value for axis in fixed.model.graph.output[0].type.tensor_type.shape.dim] == [2, 30]
 
 
+@pytest.mark.parametrize(
+    ("step", "holds_sizes"), [("f = Cast<to=1>(n) y = Mul(x, f)", False), ("y = Tile(x, n)", True)]
+)
+def test_the_shape_of_a_pinned_list_is_not_passed_on_as_its_value(fix, step, holds_sizes):
+    fixed = fix(model(f"(float[4] x, int64[N] n) => (float[?] y) {{ {step} }}"), "--shapes", "n:1")
+    assert ("--shapes=n:1" in fixed.out) is holds_sizes
+
+
 def test_a_range_of_shapes_stays_dynamic(fix):
     fixed = fix(convnet("N"), "--shapes", "input:2x3x16x16", "--maxShapes", "input:8x3x16x16")
     assert fixed.model.graph.input[0].type.tensor_type.shape.dim[0].dim_param == "N"

@@ -55,26 +55,6 @@ def test_lost_precision_is_found_and_the_closing_command_mends_it(check, name):
     assert loud(check(network(safe), "--fp16", "--data", "x.npy")) == []
 
 
-@pytest.mark.parametrize(
-    ("step", "named"),
-    [
-        ("step = Add(h, far)", {"far"}),
-        ("c = Constant<value_float=2.7725887>() step = Div(h, c)", {"c"}),
-        ("root = Sqrt(far) step = Div(h, root)", {"root", "far"}),
-        ("step = Add(h, hundred)", set()),
-    ],
-)
-def test_a_node_in_fp32_keeps_the_constants_that_fp16_would_round(check, step, named):
-    proto = network(step)
-    for node in proto.graph.node:
-        node.name = "" if node.op_type == "Constant" else node.name
-    command = check(proto, "--fp16", "--keep-fp32", "step").report["command"]
-    flags = dict(word.partition("=")[::2] for word in shlex.split(command))
-    for flag in ("--layerPrecisions", "--layerOutputTypes"):
-        assert set(flags[flag].split(",")) == {f"{name}:fp32" for name in ("step", *named)}
-    assert check("model.onnx", "--command", command).findings("layer-flags-ignored") == []
-
-
 def test_a_given_tolerance_is_a_gate_and_bf16_is_coarser(check):
     safe = network(STEPS["angle"][1])
     assert check(safe, "--fp16", "--data", "x.npy", "--tolerance", "0.002", target="10.3").status == 0

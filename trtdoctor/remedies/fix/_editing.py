@@ -34,6 +34,7 @@ class Job(Struct, frozen=True, dict=True):
     """The input shapes that the user fixed."""
     pin: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     change_outputs: bool = False
+    max_length: int | None = None
 
     @cached_property
     def known(self) -> Mapping[str, Tensor]:

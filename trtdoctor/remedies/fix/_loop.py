@@ -103,7 +103,12 @@ class RepairLoop:
     def allows(self, repair: Repair) -> bool:
         """Whether the user gave the options that the repair waits for."""
         request = self._request
-        given = {"--shapes": self._shapes, "--pin": request.pin, "--change-outputs": request.change_outputs}
+        given = {
+            "--shapes": self._shapes,
+            "--pin": request.pin,
+            "--change-outputs": request.change_outputs,
+            "--max-length": request.max_length,
+        }
         return all(given.get(word, True) for word in repair.options)
 
     def run(self) -> None:
@@ -199,6 +204,7 @@ class RepairLoop:
                     self._shapes,
                     self._request.pin,
                     self._request.change_outputs,
+                    self._request.max_length,
                 )
             )
             if done is None:

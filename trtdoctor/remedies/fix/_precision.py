@@ -43,6 +43,7 @@ def choose_precision(
     option, must_type = f"--{kind}", not target.release.precision_flags
     if target.matches(*trait("strong-types").span):
         loop.apply("inline-functions", option)
+    loop.apply("tabulate-buckets", option)
     if kind == "fp16" and must_type:
         loop.apply("clamp-masks", "fp16-constant-overflow")
     build = Build(shapes=request.shapes, fp16=request.fp16, int8=request.int8, bf16=not request.fp16)

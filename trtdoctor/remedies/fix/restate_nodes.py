@@ -45,9 +45,18 @@ def _positive_indices(op: Builder) -> None:
     op.node.replace_input_with(1, op("Add", wraps, op.constant(indices.astype(np.int64))))
 
 
+def _own_shape(op: Builder) -> None:
+    like = op.node.inputs[0]
+    assert like is not None
+    assert like.dtype is not None
+    attributes = {"dtype": int(like.dtype), **op.node.attributes, "shape": list(shape_of(like).numpy())}
+    op.replace(op(op.node.op_type.removesuffix("Like"), **attributes))
+
+
 _REWRITES: dict[str, Callable[[Builder], None]] = {
     **{f"Reduce{kind}": _downgrades.empty_axes for kind in (*_downgrades.REDUCTIONS, "Sum")},
     **dict.fromkeys(("DequantizeLinear", "QuantizeLinear"), _state("axis", 1)),
+    **dict.fromkeys(("RandomNormalLike", "RandomUniformLike"), _own_shape),
     "Gather": _positive_indices,
     "GatherElements": _positive_indices,
     "Pad": _downgrades.pad_axes,

@@ -8,6 +8,7 @@ import argparse
 import json
 import shlex
 import subprocess
+import sys
 import time
 from pathlib import Path
 from statistics import median
@@ -120,15 +121,17 @@ def detr(folder, python):
 
 
 def piper(folder, python):
-    """Without its noise, so that the engine can be verified, and at level 0, since the build is slow."""
-    np.savez(data := folder / "piper.npz", input=np.random.default_rng(0).integers(3, 60, (1, 32)), input_lengths=[32])
-    repaired = folder / "piper.fixed.onnx"
-    flags = ["--target", "8.6", "--no-trial", "--pin", "scales=0,1,0", "--max-length", "2048", "--force"]
-    subprocess.run(
-        ["trtdoctor", "fix", folder / "piper.onnx", "-o", repaired, "--shapes", "input:1x32,input_lengths:1", *flags],
-        check=True,
-    )
-    show(trtdoctor.build(repaired, folder / "piper.engine", force=True, python=python, data=data, level=0))
+    """With its noise scaled to zero, so that the engine's speech can be compared with the original's."""
+    original, repaired = folder / "piper.onnx", folder / "piper" / "piper.onnx"
+    repaired.parent.mkdir(exist_ok=True)
+    options = ["--target", "8.6", "--no-trial", "--shapes", "input:1x32,input_lengths:1", "--force"]
+    repairs = ["--pin", "scales=0,1,0", "--max-length", "2048"]
+    subprocess.run(["trtdoctor", "fix", original, "-o", repaired, *options, *repairs], check=True)
+    inputs = {"input": np.random.default_rng(0).integers(3, 60, (1, 32)), "input_lengths": np.array([32])}
+    speech = Runner(original).run({**inputs, "scales": np.float32([0, 1, 0])})["output"]
+    np.savez(repaired.with_suffix(".npz"), **inputs, **{"expected output": speech})
+    repaired.with_suffix(".txt").unlink(missing_ok=True)
+    subprocess.run([python or sys.executable, Path(__file__).with_name("run_engines.py"), "run", repaired.parent])
 
 
 if __name__ == "__main__":

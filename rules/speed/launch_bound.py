@@ -41,7 +41,7 @@ def check(measurement: Measurement) -> Iterator[Finding]:
         "the engine is launch-bound: the CPU is the limit",
         [measurement.evidence(f"enqueue takes {enqueue.median:.3g} ms and the GPU {compute.median:.3g} ms{busy_text}")],
         "the GPU waits for each kernel to be launched",
-        f"{graph}use a larger batch",
+        f"{graph}use a larger batch, which can save still more for each sample",
         # The waits between kernels count as compute time, so the true floor is unknown. Half is the usual best.
         stake=1 - compute.median / 2 / max(enqueue.median, compute.median),
     )

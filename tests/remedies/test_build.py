@@ -45,6 +45,7 @@ def test_an_engine_that_is_wrong_in_fp16_is_built_again(build, recorded):
     assert (run.status, Path("model.engine").read_bytes(), recorded("flags")) == (0, b"ftrt1", [["FP16"], []])
     assert run.findings("precision-given-up")[0]["what"] == "the engine is built without FP16"
     assert "--fp16" not in run.report["command"]
+    assert {"label": "settled on", "text": "an engine in the model's own types"} in run.report["examined"]
 
 
 def test_kept_nodes_reach_the_builder_and_the_command(build, recorded):

@@ -104,7 +104,9 @@ class _Builder:
             failed.append(f"an engine in {recipe.story}: {fault}")
         lost = [name for name in precisions(asked) if name not in precisions(recipe.build)]
         right = not fault and (trial := facts.get(Trial)) is not None and trial.built
-        return facts.plus(Attempts(tuple(failed), tuple(lost) if right else ())), prepared
+        return facts.plus(
+            Attempts(tuple(failed), recipe.story if right else "", tuple(lost) if right else ())
+        ), prepared
 
     def _baseline(self, repaired: Prepared, asked: Build, lower: str) -> Baseline | None:
         """Times the next higher precision, in an engine that is not kept."""

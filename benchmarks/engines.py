@@ -76,7 +76,7 @@ def command(folder, python):
     model = folder / "flan-t5-small-encoder.onnx"
     data = model.with_suffix(".npz")
     report = trtdoctor.check(model, data=data, shapes=SHAPES, fp16=True, python=python, trial=False)
-    subprocess.run([*shlex.split(report.command), "--duration=0"], stdout=subprocess.DEVNULL)
+    subprocess.run([*shlex.split(report.command), "--duration=0"], stdout=subprocess.DEVNULL, check=True)
     options = ["--verify", "--data", data, "--shapes", SHAPES, *(["--python", python] if python else [])]
     subprocess.run(["trtdoctor", "check", model, model.with_suffix(".engine"), *options])
 

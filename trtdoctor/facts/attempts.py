@@ -8,7 +8,7 @@ class Attempts(Fact, frozen=True):
 
     failed: tuple[str, ...]
     """For each engine that was thrown away, its settings and its fault."""
-    last: str
+    last: str = ""
     """The settings of the last engine, if it was right."""
     given_up: tuple[str, ...] = ()
     """The precisions that were asked for and that the last engine lacks."""

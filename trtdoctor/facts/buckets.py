@@ -14,7 +14,9 @@ def bucket_chains(model: Model) -> dict[Node, list[Node]]:
 
     Only chains with a constant that FP16 rounds. Powers of two lie exactly on a step, so that moves them.
     """
-    chains = {step: _chain(step, model) for step in model.find("Cast", "Ceil", "Floor") if model.find("Log")}
+    if not model.find("Log"):
+        return {}
+    chains = {step: _chain(step, model) for step in model.find("Cast", "Ceil", "Floor")}
     fragile = {step: chain for step, chain in chains.items() if any(map(_reads_a_rounded_constant, chain))}
     narrow = set(narrowable(model)) if fragile else set()
     return {step: chain for step, chain in fragile.items() if any(n.op == "Log" and n in narrow for n in chain)}

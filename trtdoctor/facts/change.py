@@ -49,10 +49,10 @@ def may_hold_shape(tensor: Tensor) -> bool:
 
 def profile_shapes(build: Build, model: Model, profile: Profile) -> dict[str, ShapeRange]:
     """What an optimization profile needs: the ranges of dynamic inputs, and the values of inputs that hold sizes."""
-    given = {each: build.shapes[each.name] for each in model.graph.inputs if each.name in build.shapes}
     values = {
         tensor.name: sizes
-        for tensor, sizes in given.items()
-        if may_hold_shape(tensor) and (sizes.max != tensor.shape or decides_a_shape(tensor, model))
+        for tensor in model.graph.inputs
+        if may_hold_shape(tensor) and (sizes := build.shapes.get(tensor.name))
+        if sizes.max != tensor.shape or decides_a_shape(tensor, model)
     }
     return {**profile.shapes, **values}

@@ -16,8 +16,6 @@ from trtdoctor.facts.build import Sizes
 from trtdoctor.findings import Severity
 from trtdoctor.tables import catalog
 
-_LONGEST = 1 << 24
-
 
 class Kind(Struct, frozen=True):
     metavar: str
@@ -151,18 +149,6 @@ def _memory(value: object) -> int:
     return parse_size(value)
 
 
-def _level(value: object) -> int:
-    if type(value) is not int or not 0 <= value <= 5:
-        raise _wrong("a level from 0 to 5", value)
-    return value
-
-
-def _length(value: object) -> int:
-    if type(value) is not int or not 1 <= value <= _LONGEST:
-        raise _wrong(f"a whole number from 1 to {_LONGEST}", value)
-    return value
-
-
 def _input_values(value: object) -> dict[str, tuple[float, ...]]:
     if not isinstance(value, Mapping):
         return _typed_input_values(map(_text, several(value)))
@@ -183,6 +169,17 @@ def amount(metavar: str) -> Kind:
     return Kind(metavar, lambda value: _number(value, least=0), lambda text: _number(_typed_number(text), least=0))
 
 
+def _whole_number(metavar: str, noun: str, least: int, most: int) -> Kind:
+    def read(value: object) -> int:
+        if type(value) is not int or not least <= value <= most:
+            raise _wrong(f"{noun} from {least} to {most}", value)
+        return value
+
+    return Kind(
+        metavar, read, lambda text: read(int(text) if len(text) <= len(str(most)) and text.isdecimal() else text)
+    )
+
+
 def path(metavar: str) -> Kind:
     return Kind(metavar, as_path, Path)
 
@@ -198,8 +195,8 @@ TARGETS = Kind(
 SECONDS = Kind("SECONDS", amount("").read, _typed_seconds)
 MEMORY = Kind("SIZE", _memory)
 SHAPES = Kind("SHAPES", _shapes)
-LEVEL = Kind("0..5", _level, lambda text: _level(int(text) if len(text) == 1 and text.isdecimal() else text))
-LENGTH = Kind("N", _length, lambda text: _length(int(text) if len(text) < 10 and text.isdecimal() else text))
+LEVEL = _whole_number("0..5", "a level", 0, 5)
+LENGTH = _whole_number("N", "a whole number", 1, 1 << 24)
 INPUT_VALUES = Kind("NAME=VALUES", _input_values, repeatable=True)
 SEVERITY = Kind("[error|warning]", lambda value: Severity(_choice(value, "error", "warning")))
 IMAGE_SIZE = Kind("HxW", _image_size, _typed_image_size)

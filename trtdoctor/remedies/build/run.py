@@ -104,9 +104,8 @@ class _Builder:
             failed.append(f"an engine in {recipe.story}: {fault}")
         lost = [name for name in precisions(asked) if name not in precisions(recipe.build)]
         right = not fault and (trial := facts.get(Trial)) is not None and trial.built
-        return facts.plus(
-            Attempts(tuple(failed), recipe.story if right else "", tuple(lost) if right else ())
-        ), prepared
+        attempts = Attempts(tuple(failed), recipe.story, tuple(lost)) if right else Attempts(tuple(failed))
+        return facts.plus(attempts), prepared
 
     def _baseline(self, repaired: Prepared, asked: Build, lower: str) -> Baseline | None:
         """Times the next higher precision, in an engine that is not kept."""

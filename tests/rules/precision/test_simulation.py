@@ -55,6 +55,13 @@ def test_lost_precision_is_found_and_the_closing_command_mends_it(check, name):
     assert loud(check(network(safe), "--fp16", "--data", "x.npy")) == []
 
 
+def test_a_layer_flag_may_name_a_constant(check):
+    proto = network("c = Constant<value_float=2.5>() step = Div(h, c)")
+    proto.graph.node[1].name = "maker"
+    command = "trtexec --onnx=model.onnx --fp16 --precisionConstraints=obey --layerPrecisions=c:fp32"
+    assert check(proto, "--command", command).findings("layer-flags-ignored") == []
+
+
 def test_a_given_tolerance_is_a_gate_and_bf16_is_coarser(check):
     safe = network(STEPS["angle"][1])
     assert check(safe, "--fp16", "--data", "x.npy", "--tolerance", "0.002", target="10.3").status == 0

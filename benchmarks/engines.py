@@ -8,7 +8,6 @@ import argparse
 import json
 import shlex
 import subprocess
-import sys
 import time
 from pathlib import Path
 from statistics import median
@@ -122,16 +121,12 @@ def detr(folder, python):
 
 def piper(folder, python):
     """With its noise scaled to zero, so that the engine's speech can be compared with the original's."""
-    original, repaired = folder / "piper.onnx", folder / "piper" / "piper.onnx"
-    repaired.parent.mkdir(exist_ok=True)
-    options = ["--target", "8.6", "--no-trial", "--shapes", "input:1x32,input_lengths:1", "--force"]
-    repairs = ["--pin", "scales=0,1,0", "--max-length", "2048"]
-    subprocess.run(["trtdoctor", "fix", original, "-o", repaired, *options, *repairs], check=True)
-    inputs = {"input": np.random.default_rng(0).integers(3, 60, (1, 32)), "input_lengths": np.array([32])}
-    speech = Runner(original).run({**inputs, "scales": np.float32([0, 1, 0])})["output"]
-    np.savez(repaired.with_suffix(".npz"), **inputs, **{"expected output": speech})
-    repaired.with_suffix(".txt").unlink(missing_ok=True)
-    subprocess.run([python or sys.executable, Path(__file__).with_name("run_engines.py"), "run", repaired.parent])
+    data = folder / "piper.quiet.npz"
+    phonemes = np.random.default_rng(0).integers(3, 60, (1, 64))
+    np.savez(data, input=phonemes, input_lengths=np.array([64]), scales=np.float32([0, 1, 0]))
+    sizes = [f"--{end}Shapes=input:1x{size},input_lengths:1" for end, size in {"min": 8, "opt": 64, "max": 128}.items()]
+    options = ["--max-length", "2048", "--data", data, "--force", *sizes, *(["--python", python] if python else [])]
+    subprocess.run(["trtdoctor", "build", folder / "piper.onnx", "-o", folder / "piper.engine", *options], check=True)
 
 
 if __name__ == "__main__":

@@ -59,6 +59,18 @@ def test_an_engine_that_does_not_run_is_an_error(build):
     assert (run.status, len(run.findings("engine-does-not-run")), files()) == (1, 1, ["model.onnx"])
 
 
+@pytest.mark.parametrize(
+    ("level", "gain", "status", "degree"), [(0, 1, 0, "verified"), (0, 1.5, 1, "built"), (1e-4, 1, 3, "built")]
+)
+def test_a_random_model_is_verified_only_without_its_noise(cli, stand_in, level, gain, status, degree):
+    options = stand_in(gain=gain)[1:]
+    graph = "(float[1,4] x) => (float[1,4] y) { r = Relu(x) n = RandomNormalLike(x) m = Mul(n, level) y = Add(r, m) }"
+    onnx.save(model(graph, weights={"level": np.float32(level)}), "model.onnx")
+    run = cli("build", *options, "-o", "model.engine")
+    assert (run.status, run.report["degree"]) == (status, degree)
+    assert ("random numbers have no effect" in run.out, "set it to zero" in run.out) == (not level, bool(level))
+
+
 def test_out_of_time_is_incomplete(build):
     run = build("--timeout", "1", fault="build:hang")
     assert (run.status, run.report["engine"], files()) == (3, None, ["model.onnx"])

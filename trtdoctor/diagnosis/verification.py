@@ -6,7 +6,7 @@ from trtdoctor.facts.build import Build
 from trtdoctor.facts.model import Model, Profile
 from trtdoctor.facts.trial import Trial
 from trtdoctor.facts.verification import Verification, precision_of, tolerance_for
-from trtdoctor.numeric.draws import draws_random_numbers
+from trtdoctor.numeric.draws import draws_matter
 from trtdoctor.numeric.inputs import MOST_BATCHES
 from trtdoctor.numeric.reference import Reference
 from trtdoctor.numeric.runtime import CannotRun
@@ -31,8 +31,11 @@ class Verifier:
             self.samples = self._reference.samples
         except CannotRun as error:
             self._reference = f"ONNX Runtime cannot run the model: {error}"
-        if draws_random_numbers(model):
-            self._reference = "the model draws random numbers, and an engine cannot be given the same draws"
+        if isinstance(self._reference, Reference) and draws_matter(truth or model, self.samples):
+            self._reference = (
+                "the model draws random numbers, and an engine cannot be given the same draws; "
+                "if an input scales the noise, set it to zero in --data"
+            )
 
     def judged(self, facts: Facts, trial: Trial) -> Facts:
         reference = self._reference
@@ -47,4 +50,5 @@ class Verifier:
         if reference.left_out:
             return facts.lacking(Verification, f"ONNX Runtime fails at the {' and '.join(reference.left_out)} shapes")
         found = reference.differences(trial.outputs)
-        return facts.plus(Verification(found, reference.made_up, reference.story, self._tolerance))
+        inputs = reference.story + ", on which the model's random numbers have no effect" * reference.random
+        return facts.plus(Verification(found, reference.made_up, inputs, self._tolerance))

@@ -18,6 +18,7 @@ from collections.abc import Iterator
 from trtdoctor.common.text import shell_word
 from trtdoctor.facts.measurement import Measurement
 from trtdoctor.facts.model import Model
+from trtdoctor.facts.placement import raw_outputs
 from trtdoctor.findings import Finding
 
 from ._measured import DATA_DEPENDENT, measured, quote_layers, slowest
@@ -29,12 +30,20 @@ def check(measurement: Measurement, model: Model | None) -> Iterator[Finding]:
     pattern = re.compile(DATA_DEPENDENT)
     times = {name: time for name, time in (measurement.times or {}).items() if pattern.search(name)}
     if (share := measurement.share(sum(times.values()))) >= _SHARE:
-        path = shell_word(model.path if model else "model.onnx")
         yield measured(
             f"data-dependent shapes, as after NMS and NonZero, take {share:.0%} of the time",
             quote_layers(slowest(times), measurement, model),
             "the CPU waits for the GPU to learn each size",
-            "use TensorRT 10.8 or later, or end the engine before the decoding and run NMS outside it:\n"
-            f"  trtdoctor fix {path} --also cut-off-head --change-outputs -o raw.onnx",
+            _advice(model),
             stake=share,
         )
+
+
+def _advice(model: Model | None) -> str:
+    if model and not raw_outputs(model):
+        return "use TensorRT 10.8 or later, or keep the sizes fixed: use `torch.where(mask, x, 0)` for `x[mask]`"
+    path = shell_word(model.path if model else "model.onnx")
+    return (
+        "use TensorRT 10.8 or later, or end the engine before the decoding and run NMS outside it:\n"
+        f"  trtdoctor fix {path} --also cut-off-head --change-outputs -o raw.onnx"
+    )

@@ -102,3 +102,14 @@ def test_the_worker_does_not_outlive_a_killed_parent(stand_in, recorded):
     process.kill()
     process.communicate()
     wait_for(lambda: is_gone(worker))
+
+
+def test_a_library_that_the_parser_cannot_open_fails_the_check(cli, stand_in):
+    run = cli(*stand_in(fault="parse:raise Unable to open library: libnvinfer_vc_plugin.so.8"))
+    [finding] = run.findings()
+    assert (run.status, run.report["verdict"], "libnvinfer-vc-plugin8" in finding["fix"]) == (1, "fails", True)
+
+
+def test_another_exception_is_not_held_against_the_model(cli, stand_in):
+    run = cli(*stand_in(fault="parse:raise incompatible function arguments"))
+    assert (run.status, run.report["verdict"], run.findings()) == (0, "likely-builds", [])

@@ -75,6 +75,7 @@ def _run(job: Job, folder: Path, progress: Progress) -> Trial:
         log=(
             *(line for line in transcript.log if not _OWN_TIMING_CACHE.search(line)),
             *(error.line for error in errors),
+            *([detail] if outcome is Outcome.REFUSED and detail else []),
         ),
         detail=detail,
         node=node.label if node else None,

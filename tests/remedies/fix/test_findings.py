@@ -198,6 +198,13 @@ def test_an_expansion_that_only_moves_the_fault_is_not_kept(fix, rtx):
     assert (fixed.status, fixed.lines("repaired")) == (1, [])
 
 
+def test_folding_an_infinity_prints_no_warning_of_numpy(fix, recwarn):
+    graph = "(float[2] x) => (float[2] y) { l = Log(c) y = Max(x, l) }"
+    fixed = fix(model(graph, weights={"c": np.float32([0, 1])}), "--also", "fold-constants")
+    assert (fixed.proved, fixed.operators) == (True, ["Max"])
+    assert [str(each.message) for each in recwarn if each.category is RuntimeWarning] == []
+
+
 def test_shapes_are_pinned_and_their_arithmetic_folded(fix):
     dynamic = model(
         """(float[N,S,6] x) => (float[N,F] y) {

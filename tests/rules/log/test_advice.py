@@ -66,6 +66,19 @@ def test_an_internal_error_gives_way_to_a_known_cause_and_is_not_for_a_run(expla
     assert [each["rule"] for each in explain("[I] Starting inference\n" + internal).findings()] == ["log-error-unknown"]
 
 
+@pytest.mark.parametrize(
+    ("message", "advice"),
+    [
+        ("libnvinfer_vc_plugin.so.8 due to libnvinfer_vc_plugin.so.8: cannot open shared object file", "vc-plugin8"),
+        ("libnvinfer_vc_plugin.so.10", "apt install libnvinfer-vc-plugin10"),
+        ("libnvinfer_plugin.so.8 due to libnvinfer_plugin.so.8: cannot open shared object file", "LD_LIBRARY_PATH"),
+    ],
+)
+def test_the_library_that_the_wheels_lack_is_named(explain, message, advice):
+    [finding] = explain(f"RuntimeError: Unable to open library: {message}").findings("tensorrt-import-fails")
+    assert advice in finding["fix"]
+
+
 def test_a_cpp_error_gets_cpp_advice(explain):
     [finding] = explain(
         "a.cpp:1:2: error: 'class nvinfer1::ICudaEngine' has no member named 'getNbBindings'"

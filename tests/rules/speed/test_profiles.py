@@ -98,6 +98,14 @@ def test_each_cause(explain, rule, slow, healthy):
     assert warnings(explain(healthy).report) == []
 
 
+@pytest.mark.parametrize(("output", "cut"), [("boxes", True), ("speech", False)])
+def test_only_a_detector_is_told_to_cut_off_its_head(explain, output, cut):
+    graph = f"(float[1,4] x) => (int64[2,?] {output}) {{ m = MatMul(x, w) {output} = NonZero(m) }}"
+    onnx.save(model(graph, weights={"w": np.ones((4, 4), np.float32)}), "m.onnx")
+    [finding] = explain(profile(NonZero_3=1.0), more=["--model", "m.onnx"]).findings("data-dependent-shapes-slow")
+    assert ("cut-off-head" in finding["fix"], "torch.where" in finding["fix"]) == (cut, not cut)
+
+
 def test_few_runs_are_only_noted(explain):
     assert [each["severity"] for each in explain(summary(seconds=0.01)).findings("timing-unsteady")] == ["info"]
 

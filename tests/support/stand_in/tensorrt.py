@@ -40,6 +40,8 @@ def reach(stage):
         return None
     if fault in ("segfault", "abort", "killed"):
         os.kill(os.getpid(), {"segfault": signal.SIGSEGV, "abort": signal.SIGABRT, "killed": signal.SIGKILL}[fault])
+    if fault.startswith("raise "):
+        raise RuntimeError(fault.partition(" ")[2])
     if fault in ("hang", "hog"):
         held = b"x" * (300 << 20 if fault == "hog" else 1)
         helper = subprocess.Popen(["sleep", "60"]) if "STAND_IN_HELPER" in os.environ else None

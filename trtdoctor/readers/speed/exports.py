@@ -35,7 +35,7 @@ def read_export(content: bytes, name: str) -> Measurement:
             )
         return _measurement(document, name)
     except json.JSONDecodeError as error:
-        raise UsageError(f"{name} is cut off or damaged in line {error.lineno}: {error.msg}") from error
+        raise UsageError(f"{name} is cut off or damaged ({error})") from error
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError, OverflowError) as error:
         raise UsageError(f"{name} is damaged: it does not hold what trtexec writes ({error!r:.100})") from error
 

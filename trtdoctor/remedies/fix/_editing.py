@@ -59,7 +59,8 @@ class Job(Struct, frozen=True, dict=True):
         node = maker(value)
         inputs = {str(each.name): self.constant(each) for each in node.inputs if each}
         evaluator = ReferenceEvaluator(ir.to_proto(node), opsets=dict(self.model.opset_imports))
-        return np.asarray(evaluator.run([value.name], inputs)[0])  # type: ignore[index]
+        with np.errstate(all="ignore"):
+            return np.asarray(evaluator.run([value.name], inputs)[0])  # type: ignore[index]
 
 
 def _all_numbers(tensor: Tensor) -> bool:

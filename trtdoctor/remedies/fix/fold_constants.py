@@ -1,5 +1,6 @@
 """Computes what depends only on constants and fixed shapes. Old parsers want the result as an initializer."""
 
+import numpy as np
 import onnx_ir as ir
 from onnx_ir.passes import common as passes
 from onnxscript import optimizer
@@ -29,13 +30,14 @@ def fold_fully(model: ir.Model) -> None:
 def fold(model: ir.Model) -> None:
     passes.RemoveInitializersFromInputsPass()(model)
     for _ in range(_MOST_ROUNDS):
-        result = optimizer.fold_constants_ir(
-            model,
-            onnx_shape_inference=True,
-            input_size_limit=_MOST_ELEMENTS,
-            output_size_limit=_MOST_ELEMENTS,
-            should_fold=_should_fold,
-        )
+        with np.errstate(all="ignore"):  # a model may take the logarithm of zero, and then mask it
+            result = optimizer.fold_constants_ir(
+                model,
+                onnx_shape_inference=True,
+                input_size_limit=_MOST_ELEMENTS,
+                output_size_limit=_MOST_ELEMENTS,
+                should_fold=_should_fold,
+            )
         passes.RemoveUnusedNodesPass()(model)
         if not result.modified:
             break

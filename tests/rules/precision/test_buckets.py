@@ -15,7 +15,7 @@ def encoder(divisor=2.7725887, whole="bucket = Cast<to=7>(scaled)", exact=8):
     weights = {"w": np.random.default_rng(0).normal(size=(16, 4)).astype(F32), "divisor": F32(divisor)}
     weights |= {"eight": F32(exact), "zero": np.int64(0), "one": np.int64(1), "few": np.int64(exact)}
     return model(
-        f"""(float[N,4] x) => (float[N,4] y) {{ rows = Shape<end=1>(x) count = Squeeze(rows)
+        f"""(float[N,4] x) => (float[N,4] y) {{ sizes = Shape(x) count = Gather(sizes, zero)
             far = Range(zero, count, one) real = Cast<to=1>(far) part = Div(real, eight) log = Log(part)
             share = Div(log, divisor) scaled = Mul(share, eight) {whole} later = Add(bucket, few)
             last = Min(later, most) near = Less(far, few) row = Where(near, far, last) bias = Gather(w, row)
@@ -40,6 +40,14 @@ def operators(path):
 )
 def test_a_rounded_divisor_is_foreseen(check, divisor, options, target, fires):
     assert bool(check(encoder(divisor), *options, target=target).findings("fp16-moves-buckets")) is fires
+
+
+@pytest.mark.parametrize(("options", "waits"), [(["--fp16"], True), ([], False)])
+@pytest.mark.parametrize(("form", "words"), [("text", "once that is fixed, build"), ("html", "once fixed, build")])
+def test_the_closing_command_waits_for_the_repair(cli, options, waits, form, words):
+    onnx.save(encoder(), "m.onnx")
+    done = cli("check", "m.onnx", "--target", "8.6", "--format", form, *options, *SHAPES)
+    assert (done.status, words in done.out) == (0, waits)
 
 
 @pytest.mark.parametrize("target", ["8.6", "10.3", "11"])

@@ -14,7 +14,7 @@ from trtdoctor.common.text import counted, listed, printable
 from trtdoctor.findings import Severity
 from trtdoctor.report import Report
 from trtdoctor.report.formats.chart import chart
-from trtdoctor.report.formats.layout import log_lines, matrix, outcome, tally, title, worst_first
+from trtdoctor.report.formats.layout import command_must_wait, log_lines, matrix, outcome, tally, title, worst_first
 from trtdoctor.report.formats.workflow import inert_markup
 
 
@@ -45,6 +45,7 @@ def render(reports: Sequence[Report]) -> str:
         environments={each._details.environment: each for each in reports if each._details.environment},
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        command_must_wait=command_must_wait,
         counted=counted,
         listed=listed,
         log_lines=log_lines,

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from trtdoctor.common.text import counted, printable
-from trtdoctor.findings import Finding, Severity
+from trtdoctor.findings import Claim, Finding, Severity
 from trtdoctor.report import Report, Verdict
 
 
@@ -89,3 +89,10 @@ def repository_path(file: str) -> Path:
     """Relative to the workflow's checkout, or else to the current folder; absolute for a file outside it."""
     root, path = Path(os.path.abspath(os.environ.get("GITHUB_WORKSPACE", ""))), Path(os.path.abspath(file))
     return path.relative_to(root) if path.is_relative_to(root) else path
+
+
+def command_must_wait(report: Report) -> bool:
+    """The closing command would fail, or give a wrong engine that only a repair of the model can mend."""
+    return report.verdict is Verdict.FAILS or any(
+        each.claim is Claim.WRONG_RESULTS and each.repair and not each.changes for each in report.findings
+    )

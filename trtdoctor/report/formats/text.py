@@ -9,7 +9,7 @@ from typer import style
 from trtdoctor.common.text import printable
 from trtdoctor.findings import Evidence, Finding, Severity
 from trtdoctor.report import Report, Verdict
-from trtdoctor.report.formats.layout import clipped, matrix, outcome, tally, title
+from trtdoctor.report.formats.layout import clipped, command_must_wait, matrix, outcome, tally, title
 from trtdoctor.report.formats.workflow import inert_text
 
 _SEVERITY_COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
@@ -65,7 +65,7 @@ def _report(report: Report, said: dict[tuple[object, ...], Report]) -> Iterator[
     verdict = style(f"verdict: {report.verdict}", _VERDICT_COLOURS[report.verdict], bold=True)
     yield f"{verdict} ({printable(report.summary)})"
     if report.command:
-        yield "once that is fixed, build it with:" if report.verdict is Verdict.FAILS else "build it with:"
+        yield "once that is fixed, build it with:" if command_must_wait(report) else "build it with:"
         yield f"  {printable(report.command)}"
 
 

@@ -78,7 +78,7 @@ def inline_branches(problem: Problem) -> list[Node]:
 
 @repairs("shape-from-data")
 def bound_lengths(problem: Problem) -> Offer | None:
-    """Measured on 8.6, with a small decoder like Piper's. It needs a release that has NonZero."""
+    """Measured on 8.6, with a Piper voice. It needs a release that has NonZero."""
     model, named = problem.model, set(problem.nodes)
     nodes = [node for node in sized_by_chance(model) if node in named]
     nodes += unbounded_ranges(model) if named.intersection(convolutions_of_computed_length(model)) else []

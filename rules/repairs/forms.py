@@ -1,6 +1,6 @@
 """Other ways to write the same node, for parsers that read only one of them."""
 
-from trtdoctor.facts.attributes import condition_readers, has_computed_weights, implied_padding, per_axis
+from trtdoctor.facts.attributes import RECURRENT, condition_readers, has_computed_weights, implied_padding, per_axis
 from trtdoctor.facts.model import Node
 from trtdoctor.facts.repair import Offer, Problem, Reach, repairs
 
@@ -18,6 +18,13 @@ def add_kernel_shape(problem: Problem) -> list[Node]:
         and (weights := node.input(1))
         and weights.volume
     ]
+
+
+@repairs("invalid-model")
+def name_blank_outputs(problem: Problem) -> list[Node]:
+    """Before 10.6, onnx-tensorrt's toposort takes two blanks for one name. PyTorch names every output of these."""
+    blank = [node for node in problem.nodes if None in node.outputs]
+    return [node for node in blank if node.op in RECURRENT] if len(blank) == len(problem.nodes) else []
 
 
 @repairs("unsupported-output", last_resort=True)

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 from trtdoctor.facts.model import Node, Origin
 
+RECURRENT = ("GRU", "LSTM", "RNN")
+
 # The recurrent activations that have such a parameter, and its default.
 _PARAMETERS: Mapping[str, Mapping[str, float]] = {
     "activation_alpha": {"Elu": 1, "HardSigmoid": 0.2, "LeakyRelu": 0.01, "ScaledTanh": 1, "ThresholdedRelu": 1},

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import onnx
 import onnx_ir as ir
-from onnx_ir.passes.common import RemoveUnusedNodesPass
 
 from trtdoctor.common.errors import UsageError
 from trtdoctor.facts.model import Model
 from trtdoctor.facts.placement import Placement
 from trtdoctor.readers.data.items import Array
 from trtdoctor.remedies import storage
+from trtdoctor.remedies.unused import remove_unused
 from trtdoctor.tables.caches import LEVELS
 
 _PER_CHANNEL_OPSET, _ITS_IR_VERSION = 13, 7
@@ -29,7 +29,7 @@ def write_qdq(model: Model, ranges: Mapping[str, float], placement: Placement, p
         elif key in placement.residuals:
             pairs.on_activation(node, placement.residuals[key], ranges)
     _drop_inputs_with_defaults(editable.graph)
-    RemoveUnusedNodesPass()(editable)
+    remove_unused(editable)
     storage.save(editable, path)
 
 

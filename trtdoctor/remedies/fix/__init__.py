@@ -113,14 +113,24 @@ def fix(
             loop.ask(choice.request, choice.simulation and choice.simulation.cured)
             loop.run()
         result = _result(loop, facts, choice)
-        if not result.applied and (only_repairs or not result.succeeded):
+        blank = [node.label for node in facts.nodes if node.outputs and node.outputs[-1] is None]
+        wanted = not only_repairs or _is_refused_for(blank, path, request, checker)
+        if not result.applied and not (wanted and result.succeeded):
             return replace(result, report=bench.relocated(result.report, path))
         progress(f"writing {output.name}")
         written = storage.save(bench.load(loop.current), output, inputs=files_read(request, facts))
-        if blank := [node.label for node in facts.nodes if node.outputs and node.outputs[-1] is None]:
+        if blank:
             caveat = f"saving leaves out the blank last output of {listed(blank, most=3)}"
             result = replace(result, caveats=(*result.caveats, caveat))
         return replace(result, written=written, report=bench.relocated(result.report, output))
+
+
+def _is_refused_for(nodes: Sequence[str], path: Path, request: Request, checker: Checker) -> bool:
+    """Asks about the file itself, since a draft has already lost what saving leaves out."""
+    if not nodes:
+        return False
+    [report] = checker.check(str(path), replace(request, trial=False, data=None), simulate=False)
+    return any(must_be_repaired(each) and not set(each.nodes).isdisjoint(nodes) for each in report.findings)
 
 
 def _refuse_bad_shapes(model: Model, request: Request) -> None:

@@ -18,6 +18,7 @@ from trtdoctor.facts.repair import CannotRepair as CannotRepair
 from trtdoctor.facts.target import Target
 from trtdoctor.facts.verification import Precision
 from trtdoctor.remedies.proof import Restore
+from trtdoctor.remedies.unused import remove_unused
 
 
 class Job(Struct, frozen=True, dict=True):
@@ -234,7 +235,7 @@ def tidy(model: ir.Model) -> None:
         model.ir_version = 4
     passes.RemoveInitializersFromInputsPass()(model)  # TensorRT treats them as weights anyway
     passes.NameFixPass()(model)
-    passes.RemoveUnusedNodesPass()(model)
+    remove_unused(model)
     passes.RemoveUnusedFunctionsPass()(model)  # type: ignore[no-untyped-call]
     passes.RemoveUnusedOpsetsPass()(model)
     for graph in model.graph.subgraphs():

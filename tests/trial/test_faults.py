@@ -108,6 +108,7 @@ def test_a_library_that_the_parser_cannot_open_fails_the_check(cli, stand_in):
     run = cli(*stand_in(fault="parse:raise Unable to open library: libnvinfer_vc_plugin.so.8"))
     [finding] = run.findings()
     assert (run.status, run.report["verdict"], "libnvinfer-vc-plugin8" in finding["fix"]) == (1, "fails", True)
+    assert "node first" not in [each["place"] for each in finding["evidence"]]
 
 
 def test_another_exception_is_not_held_against_the_model(cli, stand_in):

@@ -9,7 +9,6 @@ from trtdoctor.trial.job import Job
 from trtdoctor.trial.transcript import Transcript
 
 _KILLED = -9
-_NO_LIBRARY = "Unable to open library"
 _NO_CUDA = re.compile(r"CUDA initialization failure with error:? \d+", re.IGNORECASE)
 
 
@@ -38,5 +37,5 @@ def _after_exception(transcript: Transcript) -> Outcome:
     if transcript.stage is Stage.RUN:
         return Outcome.BUILT
     # TensorRT refuses by returning nothing. An exception is ours, unless TensorRT logged why or lacks a library.
-    refused = any("[E]" in line or "ERROR" in line for line in transcript.log) or _NO_LIBRARY in transcript.detail
+    refused = any("[E]" in line or "ERROR" in line for line in transcript.log) or transcript.lacks_library
     return Outcome.REFUSED if refused and transcript.stage is not Stage.START else Outcome.UNAVAILABLE

@@ -60,7 +60,7 @@ def _run(job: Job, folder: Path, progress: Progress) -> Trial:
         raise UsageError(f"cannot make calibration batches: {feeder.error}") from feeder.error
     outcome, detail = outcome_of(job, transcript, ending)
     errors = tuple(transcript.parser_errors())
-    node = transcript.last_node if transcript.stage is Stage.PARSE else None
+    node = transcript.last_node if transcript.stage is Stage.PARSE and not transcript.lacks_library else None
     written, outputs = folder / WRITTEN_CACHE, []
     if outcome is Outcome.BUILT and not detail and (folder / OUTPUTS).exists():
         with (folder / OUTPUTS).open("rb") as stream:

@@ -19,6 +19,7 @@ _ERROR_DUMP = re.compile(
     r"|ModelImporter\.cpp:\d+: (input|output|name|op_type): "
 )
 _CACHE_ACCEPTED = "Generated calibration scales using calibration cache"
+_NO_LIBRARY = "Unable to open library"
 
 
 class Transcript:
@@ -70,6 +71,11 @@ class Transcript:
         """The parser prints each error over six lines, and in no one way; `parser_errors` has them instead."""
         lines = (*self._head, *self._tail)
         return tuple(line for line in lines if not _ERROR_DUMP.search(line)) if self._errors else lines
+
+    @property
+    def lacks_library(self) -> bool:
+        """The parser opens plugin libraries after the last node, which is then not to blame."""
+        return _NO_LIBRARY in self.detail
 
     @property
     def last_node(self) -> Node | None:

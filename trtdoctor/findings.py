@@ -73,7 +73,7 @@ class Claim(Word):
     FILE_UNUSABLE = "file-unusable"
     """Seen in the file itself, so it is no prediction."""
     WRONG_RESULTS = "wrong-results"
-    """The engine builds and computes something else. Even as a warning, `fix` has not succeeded while it remains."""
+    """The engine builds and computes something else."""
     TOO_SLOW = "too-slow"
     """It fails a gate on speed, and says nothing against the build."""
 

@@ -1,6 +1,7 @@
 """Removes what nothing reads from a model, and leaves it in a form that every parser takes."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 import onnx_ir as ir
 from onnx_ir.passes import common as passes
@@ -11,8 +12,8 @@ from trtdoctor.facts.attributes import RECURRENT
 def remove_unused(model: ir.Model) -> None:
     passes.RemoveUnusedNodesPass()(model)
     # That pass blanks the unread outputs, and before 10.6 the parser cannot sort a graph with two blanks.
-    bodies = (model.graph, *model.functions.values())
-    name_blank_outputs(node for body in bodies for node in body.all_nodes() if node.op_type in RECURRENT)
+    nodes = chain(model.graph.all_nodes(), *(function.all_nodes() for function in model.functions.values()))
+    name_blank_outputs(node for node in nodes if node.op_type in RECURRENT)
 
 
 def name_blank_outputs(nodes: Iterable[ir.Node]) -> None:

@@ -293,3 +293,17 @@ def test_the_export_call_in_the_last_report_is_still_python(fix):
     )
     proto.producer_name = "pytorch"
     assert "example_inputs, 'fixed.onnx'," in fix(proto).out
+
+
+@pytest.mark.parametrize(("target", "left"), [("11.4", 1), ("rtx-1.5", 0)])
+def test_a_node_that_will_probably_not_build_is_not_passed(fix, target, left):
+    fixed = fix(probes()["slice_fewer_starts_int32"], target=target)
+    assert (fixed.status, len(fixed.lines("unrepaired"))) == (left, left)
+
+
+@pytest.mark.parametrize(("largest", "left"), [(8, 1), (1, 0)])
+def test_a_model_that_builds_and_will_not_run_is_not_passed(fix, largest, left):
+    graph = "(float[n,6] x) => (float[] y) { two = Concat<axis=0>(x, x) y = Add(two, w) }"
+    shapes = ("--minShapes", "x:1x6", "--optShapes", "x:1x6", "--maxShapes", f"x:{largest}x6")
+    fixed = fix(model(graph, weights={"w": np.ones((2, 6), F32)}), *shapes, "--no-trial", target="rtx-1.7")
+    assert (fixed.status, len(fixed.lines("unrepaired"))) == (left, left)

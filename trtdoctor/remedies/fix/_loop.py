@@ -19,7 +19,7 @@ from trtdoctor.facts.repair import CannotRepair, Declaration, Problem
 from trtdoctor.facts.simulation import Simulation
 from trtdoctor.facts.target import Target
 from trtdoctor.facts.verification import Precision
-from trtdoctor.findings import Claim, Finding, Repair, Severity
+from trtdoctor.findings import Claim, Confidence, Finding, Repair, Severity
 from trtdoctor.options.request import Request
 from trtdoctor.remedies.fix._editing import Done, Job, annotate, tidy
 from trtdoctor.remedies.fix._rewrites import rewrite
@@ -53,8 +53,11 @@ class Stage(Struct, frozen=True):
 
 
 def must_be_repaired(finding: Finding) -> bool:
-    wrong = finding.severity is Severity.WARNING and finding.claim is Claim.WRONG_RESULTS
-    return wrong or finding.severity is Severity.ERROR
+    """An error, or a warning that the engine will be wrong, or that some nodes will probably not build or run."""
+    if finding.severity is not Severity.WARNING:
+        return finding.severity is Severity.ERROR
+    fails = finding.claim in (Claim.BUILD_FAILS, Claim.RUN_FAILS) and finding.confidence is not Confidence.LOW
+    return finding.claim is Claim.WRONG_RESULTS or (fails and bool(finding.nodes))
 
 
 class RepairLoop:

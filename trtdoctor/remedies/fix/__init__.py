@@ -114,8 +114,10 @@ def fix(
             loop.run()
         result = _result(loop, facts, choice)
         blank = [node.label for node in facts.nodes if node.outputs and node.outputs[-1] is None]
-        wanted = not only_repairs or _is_refused_for(blank, path, request, checker)
-        if not result.applied and not (wanted and result.succeeded):
+        worth_writing = result.applied or (
+            result.succeeded and (not only_repairs or _is_refused_for(blank, path, request, checker))
+        )
+        if not worth_writing:
             return replace(result, report=bench.relocated(result.report, path))
         progress(f"writing {output.name}")
         written = storage.save(bench.load(loop.current), output, inputs=files_read(request, facts))
